@@ -4,25 +4,35 @@ import numpy as np
 
 from chemlesson.arrays import FloatArray
 from chemlesson.formatting import format_count, format_list
-from chemlesson.model_selection.curves import MSEP_TIE_RATIO
+from chemlesson.model_selection.curves import MSEP_TIE_RATIO, ErrorCurves
 from chemlesson.model_selection.fold_generators import FoldGenerator
 
 
-def get_curve_warnings(
-    msep: FloatArray, tolerance: FloatArray, n_components: int, n_variables: int
-) -> list[str]:
-    """Check one error curve, which starts at 0 components, and the number chosen on it."""
-    messages, beats_mean = [], msep[0] ** 0.5 - msep**0.5 > tolerance
+def get_curve_warnings(curves: ErrorCurves, n_components: int) -> list[str]:
+    """Compare the first run's error at `n_components` with that of the mean."""
+    rmse = np.sqrt(curves.msep[0])
+    is_below_baseline = rmse[0] - rmse > curves.tolerance[0]
     if n_components == 0:
-        messages.append("No model beats the mean: the error is lowest with 0 components.")
-    elif not beats_mean.any():
-        messages.append("No model clearly beats the mean: the gain is within the tolerance, sd/√n.")
-    elif not beats_mean[n_components]:
-        messages.append(
+        return ["No model beats the mean: the error is lowest with 0 components."]
+    if not is_below_baseline.any():
+        return ["No model clearly beats the mean: the gain is within the tolerance, sd/√n."]
+    if not is_below_baseline[n_components]:
+        return [
             "The chosen model's gain over the mean is within the tolerance, sd/√n, though that of "
-            f"{format_count(int(beats_mean.argmax()), 'component')} is not."
-        )
-    return messages + get_limit_warnings(msep, n_variables)
+            f"{format_count(int(is_below_baseline.argmax()), 'component')} is not."
+        ]
+    return []
+
+
+def get_validation_warnings(
+    generator: FoldGenerator, curves: ErrorCurves, n_components: int
+) -> list[str]:
+    """Return the warnings about one error curve, its component limit and its folds."""
+    return [
+        *get_curve_warnings(curves, n_components),
+        *get_limit_warnings(curves.msep[0], generator.inputs.X.shape[1]),
+        *get_fold_warnings(generator),
+    ]
 
 
 def is_still_falling(msep: FloatArray) -> bool:

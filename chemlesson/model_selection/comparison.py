@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 from scipy.special import stdtrit
 
 from chemlesson.arrays import FloatArray, IndexArray, MatrixLike, VectorLike
@@ -41,7 +40,7 @@ from chemlesson.result import PlotFunctions, Result, SummaryParts
 # Held-out losses are correlated, because any two samples train each other's models. For models
 # that differ only by noise, that doubles the variance of the mean difference.
 VARIANCE_INFLATION = 2
-MIN_LIKELIHOOD_SPECIMENS = 15  # with fewer, empirical likelihood is too narrow
+RMSECV_TIE_RATIO = 1.001  # an RMSECV within 0.1% of the lowest ties with it
 
 
 def compare_models(
@@ -57,7 +56,7 @@ def compare_models(
     seed: int | None = 0,
     rule: Rule = "elbow",
 ) -> Comparison:
-    """Cross-validate several models on the same folds, and test whether they really differ.
+    """Cross-validate several models on the same folds, and choose the one with the lowest error.
 
     The RMSECV of the winner is optimistic. Pass the same candidates to `nested_cv` for the error
     of the whole choice.
@@ -65,7 +64,8 @@ def compare_models(
     Parameters
     ----------
     candidates : dict of name to PLS, PCR, PLSDA or Pipeline
-        List the simplest first. Every number of components up to each `n_components` is tried.
+        Every number of components up to each `n_components` is tried. If RMSECVs tie within
+        0.1%, the earlier candidate wins.
     dataset : Dataset, or DataFrame or array of shape (n_samples, n_variables)
         A Dataset supplies `y` and `groups` too.
     y : Series or array of shape (n_samples,), optional
@@ -91,12 +91,12 @@ def compare_models(
     -------
     Comparison
         With a `table` of errors and paired differences, the name of the `best` candidate, which
-        is the first that is not clearly worse than the lowest, its fitted `model`, and `cautions`.
+        has the lowest RMSECV, its fitted `model`, and `cautions`.
 
     Examples
     --------
     >>> import chemlesson as cl
-    >>> candidates = {"1 component": cl.PLS(1), "PLS": cl.PLS(4), "PCR": cl.PCR(4)}
+    >>> candidates = {"1 component": cl.PLS(1), "PLS": cl.PLS(4)}
     >>> cl.compare_models(candidates, cl.simulate_mixtures()).best
     'PLS'
     """
@@ -112,7 +112,8 @@ def compare_models(
         with FoldExecutor(candidate, repeats * generator.n_folds) as executor:
             for predictions in predict_repeats(executor, generator, repeats):
                 losses[name].add_runs(predictions)
-    table, best = compare_losses(losses, generator.group_indices, rule, confidence)
+    best = select_candidate(losses, rule)[0]
+    table = _tabulate_differences(losses, generator.group_indices, rule, confidence)
     curves = {name: pd.Series(loss.mean_curves.msep[0] ** 0.5) for name, loss in losses.items()}
     rmse = pd.DataFrame(curves).rename_axis("n_components")
     return Comparison(table, best, rmse, confidence, repeats, inputs[best], generator, losses[best])
@@ -137,58 +138,50 @@ def validate_candidates(
     return inputs
 
 
-def compare_losses(
-    losses: Mapping[str, LossAccumulator],
-    group_indices: IndexArray,
-    rule: Rule,
-    confidence: float = 0.95,
-) -> tuple[pd.DataFrame, str]:
-    """Return the table of paired differences, and the name of the best candidate."""
-    selected = [int(select_n_components(loss.mean_curves, rule)[0]) for loss in losses.values()]
+def select_candidate(losses: Mapping[str, LossAccumulator], rule: Rule) -> tuple[str, int]:
+    """Return the candidate with the lowest RMSECV, and its number of components."""
+    sizes, rmse = _select_sizes(losses, rule)
+    index = int(np.argmax(rmse <= RMSECV_TIE_RATIO * rmse.min()))
+    return list(losses)[index], sizes[index]
+
+
+def _select_sizes(
+    losses: Mapping[str, LossAccumulator], rule: Rule
+) -> tuple[list[int], FloatArray]:
+    """Return each candidate's number of components under `rule`, and its RMSECV there."""
+    curves = [loss.mean_curves for loss in losses.values()]
+    sizes = [int(select_n_components(curve, rule)[0]) for curve in curves]
+    return sizes, np.sqrt([curve.msep[0, n] for curve, n in zip(curves, sizes, strict=True)])
+
+
+def _tabulate_differences(
+    losses: Mapping[str, LossAccumulator], group_indices: IndexArray, rule: Rule, confidence: float
+) -> pd.DataFrame:
+    """Return each candidate's RMSECV, and an interval for its difference from the lowest."""
+    sizes, rmse = _select_sizes(losses, rule)
     squares = np.array(
-        [loss.get_sample_losses(n) for loss, n in zip(losses.values(), selected, strict=True)]
+        [loss.get_sample_losses(n) for loss, n in zip(losses.values(), sizes, strict=True)]
     )
     is_tested = ~np.isnan(squares[0])
     squares, specimens = squares[:, is_tested], pd.factorize(group_indices[is_tested])[0]
-    rmse = np.sqrt(squares.mean(axis=1))
 
     # 1. The lowest candidate is itself chosen from the data, so Bonferroni counts every pair.
     n_specimens, n_pairs = specimens.max() + 1, max(1, len(rmse) * (len(rmse) - 1) // 2)
-    t = stdtrit(n_specimens - 1, 1 - (1 - confidence) / (2 * n_pairs)) * VARIANCE_INFLATION**0.5
+    degrees_of_freedom = max(1, n_specimens - 1)
+    t = stdtrit(degrees_of_freedom, 1 - (1 - confidence) / (2 * n_pairs))
 
-    # 2. Bound the paired difference in MSEP, with each specimen as one observation.
-    differences = squares - squares[rmse.argmin()]
-    deviations = [np.bincount(specimens, row - row.mean()) for row in differences]
-    margins = np.array([[_compute_margin(sign * row, t) for row in deviations] for sign in (1, -1)])
-    margins *= n_specimens / len(specimens)
+    # 2. A paired t interval for the log ratio of two MSEPs, by the delta method, with each specimen
+    #    as one observation. On the linear scale, one large residual would hide any difference.
+    shares = np.array([np.bincount(specimens, row) for row in squares])
+    shares = divide_or_zero(shares, shares.sum(axis=1, keepdims=True))
+    variance = np.square(shares - shares[rmse.argmin()]).sum(axis=1) * n_specimens
+    margin = t * np.sqrt(VARIANCE_INFLATION * variance / degrees_of_freedom)
 
-    # 3. a − b = (a² − b²) / (a + b) converts from MSEP to RMSECV.
-    difference, (below, above) = rmse - rmse.min(), divide_or_zero(margins, rmse + rmse.min())
-    columns = {"n_components": selected, "RMSECV": rmse, "difference": difference}
-    columns |= {"lower": difference - below, "upper": difference + above}
-    table = pd.DataFrame(columns, pd.Index(list(losses), name="candidate", tupleize_cols=False))
-    is_clearly_worse = difference - below > 1e-9 * rmse.max()
-    return table, list(losses)[is_clearly_worse.argmin()]
-
-
-def _compute_margin(deviations: FloatArray, t: float) -> float:
-    """Return the distance from the mean, which is 0, down to its lower confidence limit.
-
-    Differences of squared errors are so skewed that a single bad prediction would make a t interval
-    hide a real difference. Owen's empirical likelihood allows for that: it shifts weight toward the
-    low values, until the likelihood ratio reaches t².
-    """
-    n, spread = len(deviations), np.ptp(deviations)
-    if n < MIN_LIKELIHOOD_SPECIMENS or spread == 0:
-        return float(t * np.sqrt(deviations @ deviations / max(n * (n - 1), 1)))
-    positions = (deviations - deviations.min()) / spread
-
-    def get_weights(log_offset: float) -> FloatArray:
-        weights = 1 / (positions + np.exp(log_offset))
-        return weights / weights.sum()
-
-    log_offset = brentq(lambda x: -2 * np.log(n * get_weights(x)).sum() - t**2, -300, 30)
-    return float(-get_weights(log_offset) @ deviations)
+    # 3. Convert from the log ratio of MSEPs to the difference in RMSECV.
+    lower, upper = rmse * np.exp([-margin / 2, margin / 2]) - rmse.min()
+    columns = {"n_components": sizes, "RMSECV": rmse, "difference": rmse - rmse.min()}
+    names = pd.Index(list(losses), name="candidate", tupleize_cols=False)
+    return pd.DataFrame(columns | {"lower": lower, "upper": upper}, names)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -201,7 +194,7 @@ class Comparison(Result):
         For each candidate: its selected `n_components`, its `RMSECV` there, its `difference` from
         the lowest RMSECV, and the `lower` and `upper` limits of that difference.
     best : str
-        The first candidate whose interval includes 0.
+        The candidate with the lowest RMSECV, or the earliest within 0.1% of it.
     rmse : DataFrame
         Each candidate's RMSECV for each number of components from 0.
     confidence : float
@@ -232,33 +225,55 @@ class Comparison(Result):
         """The best candidate with its number of components, fitted to all samples."""
         return self._best_inputs.fit_model(self.n_components, self._generator.group_indices)
 
+    @property
+    def curve_cautions(self) -> list[str]:
+        """The part of `cautions` that compares the best candidate with the mean."""
+        return get_curve_warnings(self._best_losses.mean_curves, self.n_components)
+
+    @property
+    def fold_cautions(self) -> list[str]:
+        """The part of `cautions` that concerns the folds."""
+        return get_fold_warnings(self._generator)
+
     @cached_property
     def cautions(self) -> list[str]:
-        """Warnings about the best candidate, the component limits of the others, and the folds."""
-        msep, tolerance = (curve[0] for curve in self._best_losses.mean_curves)
+        """Warnings about the best candidate, each candidate's component limit, and the folds."""
         n_variables = self._best_inputs.X.shape[1]
-        other_warnings = [
+        limit_warnings = [
             f"Candidate {format_list([name])}: {message}"
-            for name, rmse in self.rmse.drop(columns=[self.best]).items()
+            for name, rmse in self.rmse.items()
             for message in get_limit_warnings(rmse.dropna().to_numpy() ** 2, n_variables)
         ]
-        curve_warnings = get_curve_warnings(msep, tolerance, self.n_components, n_variables)
-        return curve_warnings + other_warnings + get_fold_warnings(self._generator)
+        return self.curve_cautions + limit_warnings + self.fold_cautions
+
+    def _describe_choice(self) -> str:
+        rmse, others = self.table["RMSECV"], self.table.drop(index=[self.best])
+        reason = "has" if rmse[self.best] == rmse.min() else "is the first within 0.1% of"
+        choice = (
+            f"The best is {format_list([self.best])}, with "
+            f"{format_count(self.n_components, 'component')}: it {reason} the lowest RMSECV."
+        )
+        if others.empty:
+            return choice
+        is_tied = others["RMSECV"] <= RMSECV_TIE_RATIO * rmse.min()
+        similar = others.index[is_tied | (others["lower"] <= 0)]
+        verdict = (
+            f"Not clearly worse: {format_list(similar, len(similar))}."
+            if len(similar)
+            else "Every other candidate is clearly worse."
+        )
+        return (
+            f"{choice} {verdict} The {100 * self.confidence:g}% intervals hold for all candidates "
+            "at once."
+        )
 
     def _get_summary_parts(self) -> SummaryParts:
-        best, lowest = format_list([self.best]), format_list([self.table["RMSECV"].idxmin()])
-        reason = (
-            f"{best} has the lowest RMSECV."
-            if best == lowest
-            else f"{lowest} has the lowest RMSECV, but {best} comes first and is not clearly worse."
-        )
         return [
             f"{format_count(len(self.table), 'candidate')} on "
             f"{format_count(len(self._best_inputs.y), 'sample')}, each with the same "
             f"{format_count(self.repeats, 'repeat')} of {self.fold_description}.",
             self.table,
-            f"The best is {best}, with {format_count(self.n_components, 'component')}: {reason} "
-            f"The {100 * self.confidence:g}% intervals hold for all candidates at once.",
+            self._describe_choice(),
             *self.cautions,
         ]
 

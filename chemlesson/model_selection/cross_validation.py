@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 import chemlesson.plots as plots
 from chemlesson.arrays import IndexArray, MatrixLike, VectorLike
 from chemlesson.checks import check_choice
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.formatting import format_count, format_number
-from chemlesson.model_selection.cautions import get_curve_warnings, get_fold_warnings
+from chemlesson.model_selection.cautions import get_validation_warnings
 from chemlesson.model_selection.curves import (
     RULES,
     ErrorCurves,
@@ -32,6 +31,7 @@ from chemlesson.model_selection.folds import Split
 from chemlesson.model_selection.inputs import ValidatedInputs, validate_inputs
 from chemlesson.model_selection.metrics import (
     compute_accuracies,
+    compute_auc,
     compute_confusion_matrix,
     describe_accuracies,
     tabulate_decision_values,
@@ -179,11 +179,7 @@ class CrossValidation(Result):
     @cached_property
     def cautions(self) -> list[str]:
         """Warnings about the error curve and the folds."""
-        msep, tolerance = (curve[0] for curve in self._curves)
-        curve_warnings = get_curve_warnings(
-            msep, tolerance, self.n_components, self._inputs.X.shape[1]
-        )
-        return curve_warnings + get_fold_warnings(self._generator)
+        return get_validation_warnings(self._generator, self._curves, self.n_components)
 
     @property
     def method(self) -> str:
@@ -264,9 +260,7 @@ class ClassCrossValidation(CrossValidation):
     def auc(self) -> float:
         """The area under the ROC curve at `n_components`, averaged over one class vs the rest."""
         values = self._predictions.decision_values[self.n_components]
-        pairs = zip(self._predictions.reference, values, strict=True)
-        areas = [roc_auc_score(y > 0, score) for y, score in pairs if np.ptp(y)]
-        return float(np.mean(areas)) if areas else np.nan
+        return compute_auc(self._predictions.reference.T, values.T)
 
     def _get_summary_parts(self) -> SummaryParts:
         selected = self.n_components

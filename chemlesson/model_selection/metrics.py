@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import confusion_matrix
+from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from chemlesson.arrays import FloatArray, IndexArray, LabelArray
 
@@ -12,6 +12,13 @@ def compute_accuracies(y_true: IndexArray, y_pred: IndexArray) -> tuple[FloatArr
     is_correct = y_pred == y_true
     sensitivities = [is_correct[..., y_true == index].mean(axis=-1) for index in np.unique(y_true)]
     return is_correct.mean(axis=-1), np.mean(sensitivities, axis=0)
+
+
+def compute_auc(Y: FloatArray, decision_values: FloatArray) -> float:
+    """Return the mean area under the ROC curves of the columns of Y (samples, responses)."""
+    pairs = zip(Y.T, decision_values.T, strict=True)
+    areas = [roc_auc_score(y > 0, values) for y, values in pairs if np.ptp(y)]
+    return float(np.mean(areas)) if areas else np.nan
 
 
 def compute_confusion_matrix(

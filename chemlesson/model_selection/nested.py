@@ -15,7 +15,7 @@ from chemlesson.formatting import format_count, format_list, format_number
 from chemlesson.limits import MAX_REPEATS, check_fold_count
 from chemlesson.model_selection.accumulator import LossAccumulator
 from chemlesson.model_selection.cautions import get_fold_warnings, get_limit_warnings
-from chemlesson.model_selection.comparison import compare_losses, validate_candidates
+from chemlesson.model_selection.comparison import select_candidate, validate_candidates
 from chemlesson.model_selection.curves import RULES, Rule, compute_error_curves, select_n_components
 from chemlesson.model_selection.executor import FoldExecutor
 from chemlesson.model_selection.fold_generators import (
@@ -27,6 +27,7 @@ from chemlesson.model_selection.folds import RANDOM_SPLITS, Folds, Split, assign
 from chemlesson.model_selection.inputs import ValidatedInputs
 from chemlesson.model_selection.metrics import (
     compute_accuracies,
+    compute_auc,
     compute_confusion_matrix,
     compute_rmse,
     describe_accuracies,
@@ -85,7 +86,7 @@ def nested_cv(
     NestedCV
         With the nested `rmse` and `q2`, each outer fold's number of components in `sizes` and its
         candidate in `choices`, `lowest_rmsecv` for comparison, `predicted` and `cautions`. For
-        classes also `accuracy`, `balanced_accuracy`, `confusion` and `decision_values`.
+        classes also `accuracy`, `balanced_accuracy`, `auc`, `confusion` and `decision_values`.
 
     Examples
     --------
@@ -175,8 +176,7 @@ def _select_candidates(
                 inner = _create_inner_folds(generator, np.tile(train, (n_runs, 1)), n_folds)
                 for executor, loss in zip(executors, losses.values(), strict=True):
                     loss.add_runs(executor.predict(inner))
-            table, best = compare_losses(losses, generator.group_indices, rule)
-            selections.append((best, table.at[best, "n_components"]))
+            selections.append(select_candidate(losses, rule))
             progress_bar.update()
     return selections
 
@@ -297,6 +297,13 @@ class NestedCV(Result):
         )
 
     @property
+    def auc(self) -> float | None:
+        """The area under the ROC curve, as in `cross_validate`; None for a continuous response."""
+        if self._inputs.classes is None:
+            return None
+        return compute_auc(self._inputs.Y[self._sample], self._values)
+
+    @property
     def cautions(self) -> list[str]:
         """Warnings about the result, the component limit and the folds."""
         messages = ["This way of building a model does not beat the mean."] * (self.q2 <= 0)
@@ -319,7 +326,8 @@ class NestedCV(Result):
             )
         if inputs.classes is not None:
             accuracy, balanced = map(float, compute_accuracies(*self._class_indices))
-            parts.append(f"{describe_accuracies(accuracy, balanced, len(inputs.classes))}.")
+            accuracies = describe_accuracies(accuracy, balanced, len(inputs.classes))
+            parts.append(f"{accuracies}, AUC {self.auc:.3f}.")
         return [*parts, *self.cautions]
 
     def _get_plot_functions(self) -> PlotFunctions:

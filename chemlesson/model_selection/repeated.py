@@ -14,7 +14,7 @@ from chemlesson.datasets.dataset import Dataset
 from chemlesson.formatting import format_count, format_number
 from chemlesson.limits import MAX_REPEATS
 from chemlesson.model_selection.accumulator import LossAccumulator, predict_repeats
-from chemlesson.model_selection.cautions import get_curve_warnings, get_fold_warnings
+from chemlesson.model_selection.cautions import get_validation_warnings
 from chemlesson.model_selection.curves import RULES, Rule, select_n_components
 from chemlesson.model_selection.executor import FoldExecutor
 from chemlesson.model_selection.fold_generators import (
@@ -197,10 +197,7 @@ class RepeatedCV(Result):
     @cached_property
     def cautions(self) -> list[str]:
         """Warnings about the mean error curve and the folds."""
-        msep, tolerance = (curve[0] for curve in self._losses.mean_curves)
-        n_variables = self._generator.inputs.X.shape[1]
-        curve_warnings = get_curve_warnings(msep, tolerance, self.n_components, n_variables)
-        return curve_warnings + get_fold_warnings(self._generator)
+        return get_validation_warnings(self._generator, self._losses.mean_curves, self.n_components)
 
     def _get_summary_parts(self) -> SummaryParts:
         selected, msep = (self.runs[name] for name in self.runs)

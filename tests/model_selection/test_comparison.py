@@ -20,16 +20,40 @@ def make_equivalent_candidates(count):
 
 
 @pytest.mark.parametrize("count", [2, 10])
-def test_equivalent_candidates_rarely_displace_the_first(count):
-    candidates, n_displaced = make_equivalent_candidates(count), 0
-    for seed in range(100):
+def test_equivalent_candidates_are_rarely_called_clearly_worse(count):
+    candidates, false_alarm_count = make_equivalent_candidates(count), 0
+    for seed in range(40):
         rng = np.random.default_rng(seed)
         y = rng.normal(size=40)
-        result = cl.compare_models(
-            candidates, y[:, None] + rng.normal(0, 3, (40, 200)), y, repeats=3
-        )
-        n_displaced += result.best != "from 0"
-    assert n_displaced <= 5
+        X = y[:, None] + rng.normal(0, 3, (40, 200))
+        table = cl.compare_models(candidates, X, y, repeats=3).table
+        false_alarm_count += (table["lower"] > 0).any()
+    assert false_alarm_count <= 4
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_far_lower_error_wins_on_few_samples(seed):
+    result = cl.compare_models(
+        {"1": cl.PLS(1), "4": cl.PLS(4)}, cl.simulate_mixtures(14, seed=seed)
+    )
+    assert result.best == "4"
+    assert "Every other candidate is clearly worse." in repr(result)
+
+
+def test_the_candidate_with_twice_the_wavelengths_usually_wins():
+    candidates = {
+        step: make_pipeline(ColumnSlice(lambda X, step=step: X[:, ::step]), cl.PLS(5))
+        for step in (8, 4)
+    }
+    studies = (cl.simulate_mixtures(60, noise=0.5, seed=seed) for seed in range(50))
+    assert np.mean([cl.compare_models(candidates, data).best == 4 for data in studies]) >= 0.9
+
+
+def test_the_earlier_candidate_wins_a_tie_within_a_thousandth():
+    result = cl.compare_models({"PCR": cl.PCR(4), "PLS": cl.PLS(4)}, cl.simulate_mixtures(14))
+    assert 1 < result.table.at["PCR", "RMSECV"] / result.table.at["PLS", "RMSECV"] < 1.001
+    assert result.best == "PCR"
+    assert "first within 0.1% of the lowest RMSECV. Not clearly worse: 'PLS'." in repr(result)
 
 
 def test_a_clearly_better_candidate_wins():
@@ -41,7 +65,7 @@ def test_a_clearly_better_candidate_wins():
         assert result.model.n_components == result.table.at["scaled", "n_components"]
 
 
-def test_few_specimens_get_a_paired_t_interval_with_doubled_variance():
+def test_the_interval_is_a_paired_t_interval_of_the_log_ratio_with_doubled_variance():
     (X, y), candidates = make_regression_data(14), {"PCR": cl.PCR(3), "PLS": cl.PLS(3)}
     table = cl.compare_models(candidates, X, y, split="interleaved").table
     runs = [cl.cross_validate(model, X, y, split="interleaved") for model in candidates.values()]
@@ -49,8 +73,10 @@ def test_few_specimens_get_a_paired_t_interval_with_doubled_variance():
     rmse = np.sqrt(np.mean(losses, axis=1))
     assert table["n_components"].tolist() == [cv.n_components for cv in runs]
     assert_allclose(table[["RMSECV", "difference"]].T, [rmse, rmse - rmse[1]], atol=1e-12)
-    width = np.ptp(ttest_1samp(losses[0] - losses[1], 0).confidence_interval()) * 2**0.5
-    assert_allclose(table["upper"] - table["lower"], [width / rmse.sum(), 0])
+    influence = losses[0] / losses[0].mean() - losses[1] / losses[1].mean()
+    log_margins = np.array(ttest_1samp(influence, 0).confidence_interval()) * 2**0.5
+    expected = rmse[0] * np.exp(log_margins / 2) - rmse[1]
+    assert_allclose(table[["lower", "upper"]], [expected, [0, 0]], atol=1e-12)
 
 
 def test_one_very_bad_prediction_does_not_excuse_a_worse_candidate():

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 import chemlesson as cl
@@ -52,7 +51,7 @@ def test_only_the_combined_step_is_clearly_better(lesson, seed):
         for count in (2, 5, 6)
     )
     assert pair.at["raw", "lower"] < 0 < pair.at["raw", "difference"]
-    assert pair.at["SNV", "n_components"] < pair.at["raw", "n_components"]
+    assert five["RMSECV"].idxmin() == "SNV"
     assert (five["lower"] <= 0).all()
     assert (six["lower"].drop("2nd derivative, SNV") > 0).all()
 
@@ -62,16 +61,20 @@ def test_lowest_rmsecv_is_optimistic_and_nested_rmse_is_not(lesson):
         start: make_pipeline(lesson["IndexSelector"](np.arange(start, 200, 20)), cl.PLS(2))
         for start in range(20)
     }
-    rows = []
+    rows, winner_counts = [], []
     for seed in range(100, 115):
         study = cl.simulate_mixtures(540, noise=0.85, seed=seed)
         calibration, new = study.subset(range(40)), study.subset(range(40, 540))
-        rmsecv = cl.compare_models(candidates, calibration, repeats=1).table["RMSECV"]
-        winner = clone(candidates[rmsecv.idxmin()]).fit(calibration.X, calibration.y)
+        comparison = cl.compare_models(candidates, calibration, repeats=1)
         nested = cl.nested_cv(candidates, calibration, inner_repeats=1)
-        rmsep = lesson["compute_rmsep"](winner, new)
+        rmsecv, rmsep = comparison.table["RMSECV"], lesson["compute_rmsep"](comparison.model, new)
         rows.append([rmsecv.iloc[:5].min(), rmsecv.min(), nested.rmse, rmsep])
-    lowest_of_5, lowest_of_20, nested_rmse, true_rmse = np.mean(rows, axis=0)
+        winner_counts.append(nested.choices.nunique())
+    errors = np.array(rows)
+    assert np.mean(winner_counts) > 2
+    assert (errors[:, 1] < errors[:, 3]).sum() >= 13
+    assert 3 <= (errors[:, 2] < errors[:, 3]).sum() <= 12
+    lowest_of_5, lowest_of_20, nested_rmse, true_rmse = errors.mean(axis=0)
     assert lowest_of_20 < lowest_of_5 < true_rmse
     assert lowest_of_20 / true_rmse == pytest.approx(0.8, abs=0.06)
     assert nested_rmse == pytest.approx(true_rmse, rel=0.1)
@@ -124,6 +127,14 @@ def test_kennard_stone_lowers_distances_but_rmsep_only_for_meat(lesson):
     assert ratios[0]["RMSEP"] < 0.85 and ratios[1]["RMSEP"] == pytest.approx(1, abs=0.1)
 
 
-def test_exercise_c_is_optimistic_as_given(lesson):
-    nested_rmse = cl.nested_cv(lesson["candidates"], lesson["data"]).rmse
-    assert lesson["comparison"].table["RMSECV"].min() < 0.9 * nested_rmse
+def test_exercise_e_is_optimistic_as_given(lesson):
+    assert lesson["nested"].rmse < 0.9 * cl.nested_cv(lesson["candidates"], lesson["data"]).rmse
+    assert "Nesting the winner alone" in cl.check("10e", lesson["nested"].rmse).message
+
+
+def test_retired_exercises_accept_the_answers_of_both_releases():
+    assert [cl.check("10b", letter).correct for letter in "abcd"] == [False, True, False, True]
+    data, candidates = cl.given("10c")
+    assert cl.check("10c", cl.nested_cv(candidates, data).rmse).correct
+    assert cl.check("10c", 0.856).correct  # in the solutions of release 0.2.0
+    assert not cl.check("10c", 0.725).correct

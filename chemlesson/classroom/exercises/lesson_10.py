@@ -11,6 +11,8 @@ from chemlesson.model_selection.comparison import compare_models
 from chemlesson.model_selection.nested import nested_cv
 from chemlesson.models.estimators import PLS
 
+RELEASE_0_2_ANSWER_C = 0.8562  # the nested RMSE that release 0.2.0 printed for exercise 10c
+
 
 def build_exercise_a() -> Exercise:
     duplicates = pd.DataFrame(
@@ -42,30 +44,55 @@ def build_exercise_a() -> Exercise:
     )
 
 
-def build_exercise_b() -> Exercise:
+def _create_comparison_table(names: list[str]) -> pd.DataFrame:
     rmsecv = np.array([1.31, 1.02, 1.01, 0.99])
-    table = pd.DataFrame(
+    return pd.DataFrame(
         {
             "RMSECV": rmsecv,
             "difference": (rmsecv - rmsecv.min()).round(2),
             "lower": [0.14, -0.05, -0.03, 0],
             "upper": [0.55, 0.12, 0.08, 0],
         },
-        pd.Index(list("abcd"), name="candidate"),
+        pd.Index(names, name="candidate"),
     )
+
+
+def build_exercise_b() -> Exercise:
+    """Retired: release 0.2.0 asked which candidate to keep, and taught the simplest."""
     return Exercise(
-        data=table,
-        answer="b",
-        explanation="It is the simplest candidate that is not clearly worse than the lowest.",
+        data=_create_comparison_table(list("abcd")),
+        answer="d",
+        alternative_answers=("b",),
+        explanation=(
+            "Candidate d has the lowest RMSECV, so compare_models chooses it. Candidate b is the "
+            "simplest that is not clearly worse. Either answer is accepted."
+        ),
         wrong_answers=[
             ("a", "It is the simplest, but its whole interval lies above 0: it is clearly worse."),
-            ("c", "Its interval includes 0. Is it the simplest candidate of which that is true?"),
-            ("d", "It has the lowest RMSECV. Do the intervals show that it beats all the others?"),
+            ("c", "Its interval includes 0, but one candidate is simpler and one is lower."),
         ],
     )
 
 
 def build_exercise_c() -> Exercise:
+    """Retired: the data and the fix of exercise 10e, for which release 0.2.0 had another result."""
+    return build_exercise_e()._replace(alternative_answers=(RELEASE_0_2_ANSWER_C,))
+
+
+def build_exercise_d() -> Exercise:
+    return Exercise(
+        data=_create_comparison_table(["raw", "SNV", "MSC", "derivative"]),
+        answer="c",
+        explanation="The lowest RMSECV decides. The intervals say how sure that choice is.",
+        wrong_answers=[
+            ("a", "Look at the intervals of SNV and MSC. Do they lie above 0?"),
+            ("b", "An interval that includes 0 does not show equality. Look at its upper limit."),
+            ("d", "The same samples chose this winner and measured its error."),
+        ],
+    )
+
+
+def build_exercise_e() -> Exercise:
     data = simulate_mixtures(25, noise=0.85)
     candidates = {
         f"set {index + 1}": make_pipeline(IndexSelector(np.arange(index, 200, 20)), PLS(3))

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
 from chemlesson.arrays import FloatArray, MatrixLike, VectorLike
+from chemlesson.datasets.replicates import detect_replicates
 from chemlesson.models.base import ComponentModel, divide_or_zero, squeeze_responses
 from chemlesson.models.class_assignment import fit_class_rule
 from chemlesson.models.inputs import has_labels, validate_column
@@ -144,15 +145,19 @@ class PLSDA(_PLSModel, ClassifierMixin, BaseEstimator):
         y : Series or array of shape (n_samples,)
             Their classes, aligned by label if X and y both have labels.
         groups : Series or array of shape (n_samples,), optional
-            Samples with the same label stay together in the folds that calibrate the rule.
+            Samples with the same label stay together in the folds that calibrate the rule. By
+            default, detected replicates do.
 
         Returns
         -------
         self
         """
         table, Y = self._fit_regression(X, y)
-        group_indices = np.arange(len(Y))
-        if groups is not None:
+        if groups is None:
+            with limit_blas_threads():
+                detected = detect_replicates(table, decode_classes(Y))
+            group_indices = np.arange(len(Y)) if detected is None else detected
+        else:
             reference = table if has_labels(X) or has_labels(y) else Y
             group_indices = pd.factorize(validate_column(groups, "groups", reference))[0]
         predictors = PredictorMatrix(table.to_numpy(), scale=self.scale)

@@ -48,6 +48,76 @@ def test_the_mayonnaise_triplicates_are_found():
     assert_same_partition(detect_replicates(data.X, pd.factorize(data.y)[0]), data.groups)
 
 
+@pytest.mark.parametrize("n_scans", [13, 20])
+@pytest.mark.parametrize("is_named", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_many_scans_of_few_specimens_are_found_in_any_row_order(n_scans, is_named, seed):
+    X, y, specimens = make_replicates(seed, 12, n_scans, noise=1 if is_named else 0.3)
+    names = np.array([f"P{specimen}_{i % n_scans}" for i, specimen in enumerate(specimens)])
+    order = np.random.default_rng(seed).permutation(len(y))
+    table = pd.DataFrame(X[order], names[order] if is_named else None)
+    assert_same_partition(detect_replicates(table, y[order]), specimens[order])
+
+
+@pytest.mark.parametrize("n_specimens", [3, 4, 7])
+def test_only_a_class_of_one_specimen_is_not_grouped(n_specimens):
+    X, y, specimens = make_replicates(0, n_specimens, 4, noise=0.01)
+    expected = np.where(np.bincount(y)[y] == 4, -1 - np.arange(len(y)), specimens)
+    assert_same_partition(detect_replicates(pd.DataFrame(X), y), expected)
+
+
+def test_a_note_in_parentheses_is_not_part_of_the_name():
+    X, y, specimens = make_replicates(0, n_variables=15, noise=0.9)
+    names = np.array([f"J{specimen} (scan {i})" for i, specimen in enumerate(specimens)])
+    order = np.random.default_rng(0).permutation(90)
+    actual = detect_replicates(pd.DataFrame(X[order], names[order]), y[order])
+    assert_same_partition(actual, specimens[order])
+
+
+def test_a_copy_with_a_small_constant_offset_is_a_replicate():
+    data = cl.load("gasoline")
+    specimens = np.tile(np.arange(60), 2)
+    X = pd.concat([data.X, data.X + 1e-5])
+    actual = detect_replicates(X.reset_index(drop=True), data.y.to_numpy()[specimens])
+    assert_same_partition(actual, specimens)
+
+
+@pytest.mark.parametrize("target", ["fat", "water", "protein"])
+def test_tecator_specimens_with_equal_responses_stay_apart(target):
+    data = cl.load("tecator", target=target)
+    distinct_spectra = np.unique(data.X, axis=0, return_inverse=True)[1]
+    assert_same_partition(detect_replicates(data.X, data.y.to_numpy()), distinct_spectra)
+
+
+def test_specimens_with_a_rounded_response_stay_apart():
+    X, _, specimens = make_replicates(0)
+    y = np.random.default_rng(0).integers(25, size=30).astype(float)[specimens]
+    assert_same_partition(detect_replicates(pd.DataFrame(X), y), specimens)
+
+
+def make_peaks(rng, n_peaks):
+    centers, widths = rng.uniform(0.1, 0.9, (n_peaks, 1)), rng.uniform(0.04, 0.15, (n_peaks, 1))
+    return np.exp(-(((np.linspace(0, 1, 100) - centers) / widths) ** 2))
+
+
+def make_factorial_spectra(rng, n_levels, n_factors):
+    levels = np.indices([n_levels] * n_factors).reshape(n_factors, -1).T / (n_levels - 1)
+    X = levels * rng.uniform(0.3, 1, n_factors) @ make_peaks(rng, n_factors)
+    return rng.normal(X, rng.choice([0.001, 0.02])), levels[:, rng.integers(n_factors)], None
+
+
+def make_tight_class(rng, n_outliers):
+    y = np.repeat([0, 1], [10, 30])
+    spreads = np.where((y == 1) | (np.arange(40) < n_outliers), 1, 0.1)
+    return rng.normal(y, spreads, (100, 40)).T, y, None
+
+
+def make_adulterated_spectra(rng):
+    fractions, peaks = np.r_[np.zeros(10), rng.uniform(0.1, 0.5, 30)], make_peaks(rng, 4)
+    X = peaks[0] + fractions[:, None] * peaks[rng.integers(1, 4, 40)]
+    return rng.normal(X, 0.003), (fractions > 0).astype(int), None
+
+
 def make_levels(rng, n_levels, size):
     y = np.arange(1.0, 1 + n_levels).repeat(size)
     return np.outer(y, rng.random(50)) + rng.normal(0, 0.05, (len(y), 50)), y, None
@@ -75,6 +145,11 @@ INDEPENDENT_SAMPLES = {
     "seven levels": lambda rng: make_levels(rng, 7, 14),
     "twenty levels": lambda rng: make_levels(rng, 20, 3),
     "factorial design": make_factorial_design,
+    "2^5 design": lambda rng: make_factorial_spectra(rng, 2, 5),
+    "4^3 design": lambda rng: make_factorial_spectra(rng, 4, 3),
+    "tight class": lambda rng: make_tight_class(rng, 0),
+    "tight class with an outlier": lambda rng: make_tight_class(rng, 1),
+    "pure among adulterated": make_adulterated_spectra,
     "class in the name": make_named_classes,
     "batch in the name": make_batches,
     "drift": lambda rng: (rng.normal(size=(60, 50)).cumsum(axis=0), np.arange(60) // 30, None),
@@ -121,8 +196,7 @@ def test_integer_scores_are_not_replicates():
 @pytest.mark.parametrize("model", [cl.PLS(2), cl.PLSDA(2)])
 @pytest.mark.parametrize("n_specimens", [3, 4, 7])
 def test_inferred_groups_never_make_a_call_fail(name, model, n_specimens):
-    X, y, specimens = make_replicates(0, n_specimens, 4, noise=0.01)
+    X, y, _ = make_replicates(0, n_specimens, 4, noise=0.01)
     validate, get_errors = VALIDATION_FUNCTIONS[name]
     result = validate(model, X, y)
-    assert_same_partition(detect_replicates(pd.DataFrame(X), y), specimens)
     assert np.isfinite(get_errors(result)).all(axis=None) and repr(result)

@@ -91,6 +91,18 @@ def test_inner_folds_keep_groups_together():
     )
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_fit_without_groups_keeps_detected_replicates_together(seed):
+    X, y = make_classes([24, 6], [0, 1.5], seed)
+    groups = np.arange(30).repeat(3)
+    X, y = np.random.default_rng(seed).normal(X[groups], 0.3), y[groups]
+    detected, declared, ungrouped = (
+        cl.PLSDA(2).fit(X, y, labels).decision_function(X) for labels in (None, groups, range(90))
+    )
+    assert_allclose(detected, declared)
+    assert not np.allclose(detected, ungrouped)
+
+
 @pytest.mark.parametrize("sizes", [[20, 20], [30, 10], [12, 12, 12]])
 def test_zero_components_are_at_chance(sizes):
     cv = cl.cross_validate(cl.PLSDA(0), *make_classes(sizes, [0, 0, 0], 1), folds="loo")

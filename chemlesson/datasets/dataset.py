@@ -10,6 +10,7 @@ import pandas as pd
 
 from chemlesson.arrays import FloatArray, IndexArray, VectorLike
 from chemlesson.datasets.axis import parse_axis
+from chemlesson.datasets.set_column import parse_set_labels, replace_set_labels
 from chemlesson.formatting import format_count, format_list, format_suggestion
 
 type RowSelection = Iterable[Hashable] | Hashable
@@ -60,31 +61,30 @@ class Dataset:
 
     @property
     def calibration(self) -> Dataset:
-        """The rows marked "calibration", "train" or "training" in the column "set"."""
+        """The rows marked "calibration", "training" or the like in the column "set"."""
         return self._select_set("calibration")
 
     @property
     def test(self) -> Dataset:
-        """The rows marked "test" in the column "set"."""
+        """The rows marked "test" in the column "set" or, without any, "validation"."""
         return self._select_set("test")
 
     def _select_set(self, name: Literal["calibration", "test"]) -> Dataset:
-        labels = self._get_set_labels()
+        labels = parse_set_labels(self.meta)
+        if labels is not None and len(names := labels.index[labels.isna()]):
+            # Unlike an AttributeError, this is not hidden by hasattr.
+            raise ValueError(
+                "The column 'set' marks a split, but is empty or has an unknown label for "
+                f"{format_count(len(names), 'sample')}: {format_list(names)}. Write 'calibration' "
+                "or 'test' in every row, or rename the column."
+            )
         if labels is None or not (labels == name).any():
             raise AttributeError(
-                f"These data have no {name} set, which needs a column 'set' with 'calibration', "
-                "'train', 'training' or 'test' in every row. Make a split with "
+                f"These data have no {name} set, which needs a column 'set' with 'calibration' "
+                "or 'test' in every row. Make a split with "
                 "calibration, test = cl.split_dataset(data)."
             )
-        return self.subset(labels == name)
-
-    def _get_set_labels(self) -> pd.Series | None:
-        for name in self.meta:
-            if str(name).casefold() == "set":
-                labels = self.meta[name].astype(str).str.strip().str.casefold()
-                labels = labels.replace(["train", "training"], "calibration")
-                return labels if labels.isin(["calibration", "test"]).all() else None
-        return None
+        return replace(self, meta=replace_set_labels(self.meta, labels)).subset(labels == name)
 
     def subset(self, rows: RowSelection) -> Dataset:
         """Keep some of the samples.
@@ -222,8 +222,8 @@ class Dataset:
         lines.append("No target" if self.y is None else _describe_target(pd.Series(self.y)))
         if self.groups is not None:
             lines.append(f"Groups: {pd.Series(self.groups).nunique()}")
-        if (set_labels := self._get_set_labels()) is not None:
-            lines.append(f"Sets: {_format_label_counts(set_labels)}")
+        if (set_labels := parse_set_labels(self.meta)) is not None:
+            lines.append(f"Sets: {_format_label_counts(set_labels.fillna('empty or unknown'))}")
         if len(self.meta.columns):
             lines.append(f"Other columns, in .meta: {format_list(self.meta.columns, 12)}")
         return "\n".join(lines)

@@ -1,5 +1,6 @@
 """Division of a data set into a calibration set and a test set."""
 
+import warnings
 from dataclasses import replace
 from typing import Literal, get_args
 
@@ -11,6 +12,7 @@ from chemlesson.arrays import BoolArray, FloatArray, IndexArray
 from chemlesson.checks import check_choice, check_fraction, check_integer
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.datasets.replicates import detect_replicates
+from chemlesson.datasets.set_column import has_marked_split, replace_set_labels
 from chemlesson.formatting import format_count, format_list
 from chemlesson.limits import MAX_CLASSES, check_table_size
 
@@ -48,7 +50,12 @@ def split_dataset(
     Returns
     -------
     calibration, test : Dataset
-        Each in the original row order. An earlier split in the column "set" is overwritten.
+        Each in the original row order. Their column "set", if it marked a split, has the new one.
+
+    Warns
+    -----
+    UserWarning
+        If the column "set" already marks a calibration set and a test set.
 
     Examples
     --------
@@ -84,14 +91,14 @@ def split_dataset(
         is_test = _select_by_kennard_stone(X, groups, test_size)[groups]
     else:
         is_test = _select_by_strata(target, groups, test_size, rng)[groups]
-    meta = dataset.meta.copy()
-    for name, labels in dataset.meta.items():
-        if (
-            str(name).casefold() == "set"
-            and labels.astype(str).str.contains("(?i)test|train|calib").any()
-        ):
-            meta[name] = pd.Series(np.where(is_test, "test", "calibration"), X.index)
-    dataset = replace(dataset, meta=meta)
+    if has_marked_split(dataset.meta):
+        warnings.warn(
+            "The column 'set' already marks a split, and split_dataset makes a different one. "
+            "To keep the marked split, write calibration, test = data.calibration, data.test.",
+            stacklevel=2,
+        )
+    labels = pd.Series(np.where(is_test, "test", "calibration"), X.index)
+    dataset = replace(dataset, meta=replace_set_labels(dataset.meta, labels))
     return dataset.subset(~is_test), dataset.subset(is_test)
 
 

@@ -76,11 +76,17 @@ def test_kennard_stone_matches_brute_force(group_size, seed):
     assert set(cl.split_dataset(data, method="kennard_stone")[0].groups) == set(expected)
 
 
-def test_earlier_split_is_overwritten_in_the_copies_only():
+def test_marked_split_is_reported_and_overwritten_in_the_copies_only():
     gasoline = cl.load("gasoline")
-    calibration, test = cl.split_dataset(gasoline)
+    with pytest.warns(UserWarning, match="data.calibration, data.test"):
+        calibration, test = cl.split_dataset(gasoline)
     assert set(calibration.meta["set"]) == {"calibration"} and set(test.meta["set"]) == {"test"}
     assert len(gasoline.test) == 10
+
+
+@pytest.mark.filterwarnings("error")
+def test_splitting_one_marked_set_gives_no_warning():
+    assert len(cl.split_dataset(cl.load("gasoline").calibration, test_size=0.2)[1]) == 10
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,46 @@
+"""The column "set", which marks each row as calibration or test."""
+
+import re
+from collections.abc import Hashable
+
+import pandas as pd
+
+_LABEL = re.compile(
+    r"(?:(?P<calibration>cal|calib|calibration|train|training|校正|训练)"
+    r"|(?P<validation>val|valid|validation|验证)"
+    r"|(?P<test>test|testing|pred|prediction|hold.?out|external|测试|预测))"
+    r"[ _-]?(?:set|集)?"
+)
+
+
+def find_set_column(meta: pd.DataFrame) -> Hashable | None:
+    """Return the name of the column "set", in any letter case, or None."""
+    return next((name for name in meta if str(name).strip().casefold() == "set"), None)
+
+
+def parse_set_labels(meta: pd.DataFrame) -> pd.Series | None:
+    """Return "calibration", "test" or NaN for each row, or None if no column marks a split."""
+    if (name := find_set_column(meta)) is None:
+        return None
+    cells = meta[name].astype(str).fillna("").str.strip().str.casefold()
+    labels = cells.map(lambda cell: match.lastgroup if (match := _LABEL.fullmatch(cell)) else None)
+    # Unknown cells beside "test" alone are another factor, such as test and control.
+    max_unknown_count = labels.count() - 1 if (labels == "calibration").any() else 0
+    if labels.count() == 0 or (labels.isna() & (cells != "")).sum() > max_unknown_count:
+        return None
+    # Beside a test set, a validation set serves to choose the model.
+    return labels.replace("validation", "calibration" if (labels == "test").any() else "test")
+
+
+def has_marked_split(meta: pd.DataFrame) -> bool:
+    """Return whether the column "set" marks both calibration rows and test rows."""
+    labels = parse_set_labels(meta)
+    return labels is not None and labels.nunique() == 2
+
+
+def replace_set_labels(meta: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
+    """Return a copy with `labels` in the column that marks a split, if there is one."""
+    meta = meta.copy()
+    if parse_set_labels(meta) is not None:
+        meta[find_set_column(meta)] = labels
+    return meta

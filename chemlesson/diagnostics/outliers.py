@@ -1,20 +1,22 @@
 """Outlier diagnostics: leverage, y residual and Q residual, for calibration and new samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
 import chemlesson.plots as plots
-from chemlesson.arrays import FloatArray, IndexArray, MatrixLike, VectorLike
+from chemlesson.arrays import BoolArray, FloatArray, IndexArray, MatrixLike, VectorLike
 from chemlesson.checks import check_fraction
 from chemlesson.datasets.dataset import Dataset
-from chemlesson.diagnostics.limits import (
-    compute_class_medians,
-    compute_q_limit,
-    compute_residual_limit,
+from chemlesson.diagnostics.bulk import (
+    compute_left_out_values,
+    compute_residuals,
+    find_bulk,
+    get_class_indices,
 )
+from chemlesson.diagnostics.limits import compute_tail_limits
 from chemlesson.formatting import format_count, format_list, format_number
 from chemlesson.model_selection.cautions import get_fold_warnings
 from chemlesson.model_selection.executor import FoldExecutor
@@ -25,7 +27,6 @@ from chemlesson.model_selection.fold_generators import (
 from chemlesson.model_selection.inputs import NewSamples, ValidatedInputs, validate_inputs
 from chemlesson.models.base import divide_or_zero
 from chemlesson.models.pipelines import Model, apply_steps, describe_estimator, split_model
-from chemlesson.models.targets import decode_classes
 from chemlesson.result import PlotFunctions, Result, SummaryParts
 
 QUADRANTS = np.array(["ordinary", "extreme", "misfit", "extreme misfit"])
@@ -36,6 +37,7 @@ FLAG_LABELS = {
 }
 MAX_LEAVE_ONE_OUT = 250  # with more samples or groups than this, N_FOLDS folds are used
 N_FOLDS = 50
+N_SEARCH_FOLDS = 10  # the search for the bulk cross-validates at each step
 MAX_SUMMARY_ROWS = 12
 
 
@@ -48,6 +50,9 @@ def diagnose(
     groups: VectorLike | None = None,
 ) -> Diagnosis:
     """Flag samples with a high leverage, a high y residual or a high Q residual.
+
+    Samples are judged against the bulk of the calibration, which excludes gross outliers. So a
+    group of up to 15% of the samples, or of a class, does not mask itself.
 
     Parameters
     ----------
@@ -71,98 +76,111 @@ def diagnose(
     Examples
     --------
     >>> import chemlesson as cl
-    >>> octane = cl.load("octane")
-    >>> is_pure = octane.meta["alcohol"] == "no"
-    >>> diagnostics = cl.diagnose(cl.PLS(3), octane.subset(is_pure))
-    >>> int(diagnostics.screen(octane.drop(is_pure))["high_q"].sum())
-    6
+    >>> diagnostics = cl.diagnose(cl.PLS(3), cl.load("octane"))
+    >>> diagnostics.table.query("high_q").index.tolist()  # the samples with added alcohol
+    [25, 26, 36, 37, 38, 39]
     """
     check_fraction("alpha", alpha, inclusive=False)
     inputs = validate_inputs(model, X, y, groups)
     if len(inputs.y) < 4:
         raise ValueError(f"X must have at least 4 samples to set limits; got {len(inputs.y)}.")
-    generator = _create_leave_out_folds(inputs)
-    with FoldExecutor(inputs, generator.n_folds, compute_q=True) as executor:
-        predictions = executor.predict(generator.generate())
-    order = predictions.sample.argsort()
-
-    fitted = generator.fit_model(inputs.estimator.n_components)
-    statistics = _compute_outlier_statistics(
-        fitted, inputs, NewSamples(inputs.model_input, inputs.X.index, inputs.Y)
-    )
-    residuals = _compute_residuals(inputs.Y, predictions.predicted[-1].T[order])
-    # Predictions shrink toward the largest class, which offsets every residual of a small one.
-    class_indices, offsets = _get_class_indices(inputs, inputs.Y), np.zeros(1)
-    if inputs.classes is not None:
-        offsets = compute_class_medians(residuals, class_indices)
-    statistics["cv_residual"] = residuals - offsets[class_indices]
-    statistics["cv_q"] = predictions.q[order]
-    limits = _compute_limits(statistics, fitted, inputs, alpha)
-    return Diagnosis(_flag_outliers(statistics, limits), limits, fitted, alpha, generator, offsets)
-
-
-def _create_leave_out_folds(inputs: ValidatedInputs) -> FoldGenerator:
     n_groups = int(inputs.group_indices.max()) + 1
-    n_folds = n_groups if n_groups <= MAX_LEAVE_ONE_OUT else N_FOLDS
+    generator = _create_folds(inputs, n_groups if n_groups <= MAX_LEAVE_ONE_OUT else N_FOLDS)
+    search_folds = _create_folds(inputs, min(n_groups, N_SEARCH_FOLDS)).generate()
+    fitted = generator.fit_model(inputs.estimator.n_components)
+    with FoldExecutor(inputs, generator.n_folds, compute_q=True) as executor:
+        scores = split_model(fitted)[1].scores_
+        is_bulk = find_bulk(executor, search_folds, scores, generator.group_indices)
+        residuals, q, offsets = compute_left_out_values(executor, generator.generate(), is_bulk)
+
+    bulk_model = fitted if is_bulk.all() else _fit_subset(generator, is_bulk)
+    fits = _Fits(inputs, fitted, bulk_model, is_bulk, offsets)
+    statistics = fits.compute_statistics(NewSamples(inputs.model_input, inputs.X.index, inputs.Y))
+    statistics["cv_residual"], statistics["cv_q"] = residuals, q
+    limits = fits.compute_limits(statistics, alpha)
+    return Diagnosis(_flag_outliers(statistics, limits), limits, fitted, alpha, generator, fits)
+
+
+def _create_folds(inputs: ValidatedInputs, n_folds: int) -> FoldGenerator:
     return CountFolds(inputs, "shuffled", np.random.default_rng(0), n_folds, detect_replicates=True)
 
 
-def _get_class_indices(inputs: ValidatedInputs, Y: FloatArray) -> IndexArray:
-    """Return each sample's class. A continuous response has a single class."""
-    return np.zeros(len(Y), dtype=np.intp) if inputs.classes is None else decode_classes(Y)
+def _fit_subset(generator: FoldGenerator, rows: BoolArray) -> Model:
+    inputs = generator.inputs
+    subset = replace(inputs, X=inputs.X[rows], y=inputs.y[rows], Y=inputs.Y[rows], groups=None)
+    group_indices = pd.factorize(generator.group_indices[rows])[0]
+    return subset.fit_model(inputs.estimator.n_components, group_indices)
 
 
-def _compute_residuals(Y: FloatArray, predicted: FloatArray) -> FloatArray:
-    """Return reference − predicted; with several responses, that of the sample's own class."""
-    return (Y - predicted)[np.arange(len(Y)), Y.argmax(axis=1)]
+@dataclass(frozen=True, eq=False)
+class _Fits:
+    """The model fitted to all samples, and the model fitted to the bulk."""
+
+    inputs: ValidatedInputs
+    model: Model
+    bulk_model: Model
+    is_bulk: BoolArray
+    residual_offsets: FloatArray  # one for each class
+
+    def compute_statistics(self, samples: NewSamples) -> pd.DataFrame:
+        """Compute the statistics as for new samples, which neither model was fitted to."""
+        class_indices = get_class_indices(self.inputs, self.inputs.Y)
+        fitted = robust = _compute_statistics(self.model, class_indices, samples)
+        if self.bulk_model is not self.model:
+            robust = _compute_statistics(self.bulk_model, class_indices[self.is_bulk], samples)
+        offsets = self.residual_offsets[get_class_indices(self.inputs, samples.Y)]
+        columns = {
+            "leverage": fitted["leverage"],
+            "robust_leverage": robust["leverage"],
+            "residual": fitted["residual"],
+            "cv_residual": robust["residual"] - offsets,
+            "q": fitted["q"],
+            "cv_q": robust["q"],
+            "t2": (len(class_indices) - 1) * fitted["leverage"],
+        }
+        return pd.DataFrame(columns, samples.names)
+
+    def compute_limits(self, statistics: pd.DataFrame, alpha: float) -> pd.Series:
+        """Compute the limits from the `statistics` of the calibration samples in the bulk."""
+        estimator, Y = split_model(self.bulk_model)[1], self.inputs.Y[self.is_bulk]
+        residuals, q, leverage = (
+            statistics[name].to_numpy()[self.is_bulk]
+            for name in ("cv_residual", "cv_q", "robust_leverage")
+        )
+        residual_limit, q_limit = compute_tail_limits(
+            residuals, q, leverage, get_class_indices(self.inputs, Y), alpha
+        )
+        explained = (estimator.scores_**2).sum(axis=0) @ (estimator.loadings_**2).sum(axis=0)
+        limits = {
+            "leverage": 3 * estimator.scores_.any(axis=0).sum() / len(Y),
+            # The lower bounds keep noise-free data from being flagged for rounding error.
+            "residual": max(residual_limit, 1e-9 * Y.std()),
+            "q": max(q_limit, 1e-18 * explained),
+        }
+        return pd.Series(limits, name="limit")
 
 
-def _compute_outlier_statistics(
-    model: Model, inputs: ValidatedInputs, samples: NewSamples
-) -> pd.DataFrame:
-    """Compute the statistics as for new samples, whose left-out values equal the plain ones."""
+def _compute_statistics(
+    model: Model, class_indices: IndexArray, samples: NewSamples
+) -> dict[str, FloatArray]:
+    """Return leverage, residual and Q. `class_indices` are those of the model's training rows."""
     estimator, X = apply_steps(model, samples.X)
     # Leverage is measured from the nearest class centroid, or else a small class would be extreme.
     norms = np.linalg.norm(estimator.scores_, axis=0)
-    class_indices = _get_class_indices(inputs, inputs.Y)
     centroids = [
         estimator.scores_[class_indices == i].mean(axis=0) for i in np.unique(class_indices)
     ]
     scores = np.asarray(estimator.transform(X))
     distances = cdist(divide_or_zero(scores, norms), divide_or_zero(np.array(centroids), norms))
-    leverage = distances.min(axis=1) ** 2
-    residual = _compute_residuals(samples.Y, estimator.predict_responses(X)[-1])
-    q = (np.asarray(estimator.residual_spectra(X)) ** 2).sum(axis=1)
-    columns = {
-        "leverage": leverage,
-        "residual": residual,
-        "cv_residual": residual,
-        "q": q,
-        "cv_q": q,
+    return {
+        "leverage": distances.min(axis=1) ** 2,
+        "residual": compute_residuals(samples.Y, estimator.predict_responses(X)[-1]),
+        "q": (np.asarray(estimator.residual_spectra(X)) ** 2).sum(axis=1),
     }
-    return pd.DataFrame(columns | {"t2": (len(estimator.scores_) - 1) * leverage}, samples.names)
-
-
-def _compute_limits(
-    statistics: pd.DataFrame, model: Model, inputs: ValidatedInputs, alpha: float
-) -> pd.Series:
-    estimator, n_samples = split_model(model)[1], len(statistics)
-    residual_limit = compute_residual_limit(statistics["cv_residual"].to_numpy(), alpha)
-    q_limit = compute_q_limit(
-        statistics["cv_q"].to_numpy(), _get_class_indices(inputs, inputs.Y), alpha
-    )
-    explained = (estimator.scores_**2).sum(axis=0) @ (estimator.loadings_**2).sum(axis=0)
-    limits = {
-        "leverage": 3 * estimator.scores_.any(axis=0).sum() / n_samples,
-        # The lower bounds keep noise-free data from being flagged for rounding error.
-        "residual": max(residual_limit, 1e-9 * inputs.Y.std()),
-        "q": max(q_limit, 1e-18 * explained),
-    }
-    return pd.Series(limits, name="limit")
 
 
 def _flag_outliers(statistics: pd.DataFrame, limits: pd.Series) -> pd.DataFrame:
-    high_leverage = statistics["leverage"].to_numpy() > limits["leverage"]
+    high_leverage = statistics["robust_leverage"].to_numpy() > limits["leverage"]
     high_residual = abs(statistics["cv_residual"].to_numpy()) > limits["residual"]
     high_q = statistics["cv_q"].to_numpy() > limits["q"]
     flags = dict(zip(FLAG_LABELS, (high_leverage, high_residual, high_q), strict=True))
@@ -177,10 +195,11 @@ class Diagnosis(Result):
     Attributes
     ----------
     table : DataFrame
-        For each sample: `leverage`, `residual`, `q` and `t2` under the fitted model, the left-out
-        `cv_residual` and `cv_q`, the three flags, and the `quadrant`.
+        For each sample: `leverage`, `residual`, `q` and `t2` under `model`; `robust_leverage` and
+        the left-out `cv_residual` and `cv_q` under the fit to the bulk; a flag for each of those
+        three; and the `quadrant`.
     limits : Series
-        The limits of `leverage`, `residual` and `q`.
+        `leverage`, `residual` and `q`: the limits of `robust_leverage`, `cv_residual` and `cv_q`.
     model : PLS, PCR, PLSDA or Pipeline
         Fitted to all samples.
     alpha : float
@@ -191,7 +210,7 @@ class Diagnosis(Result):
     model: Model
     alpha: float
     _generator: FoldGenerator
-    _residual_offsets: FloatArray
+    _fits: _Fits
 
     @property
     def flagged(self) -> pd.DataFrame:
@@ -212,14 +231,10 @@ class Diagnosis(Result):
         Returns
         -------
         DataFrame
-            With the columns of `table`. New samples are left out already, so `cv_q` equals `q`.
+            With the columns of `table`. If the bulk is all of the calibration, `cv_q` equals `q`.
         """
         samples = self._generator.inputs.validate_new_samples(X_new, y_new)
-        statistics = _compute_outlier_statistics(self.model, self._generator.inputs, samples)
-        statistics["cv_residual"] -= self._residual_offsets[
-            _get_class_indices(self._generator.inputs, samples.Y)
-        ]
-        return _flag_outliers(statistics, self.limits)
+        return _flag_outliers(self._fits.compute_statistics(samples), self.limits)
 
     def compute_limits(self, alpha: float) -> pd.Series:
         """Compute `limits` for another false-positive rate.
@@ -227,14 +242,15 @@ class Diagnosis(Result):
         Parameters
         ----------
         alpha : float
-            With `0.01 / len(table)`, any clean sample exceeds a limit in 1% of studies.
+            With `0.01 / len(table)`, the residual and Q limits are familywise: few studies
+            without outliers have any sample beyond them, even if the data are skewed.
 
         Returns
         -------
         Series
         """
         check_fraction("alpha", alpha, inclusive=False)
-        return _compute_limits(self.table, self.model, self._generator.inputs, alpha)
+        return self._fits.compute_limits(self.table, alpha)
 
     @property
     def cautions(self) -> list[str]:
@@ -265,6 +281,11 @@ class Diagnosis(Result):
             f"left-out residual ±{limits['residual']}, left-out Q {limits['q']}.",
             *self.cautions,
         ]
+        if n_excluded := int((~self._fits.is_bulk).sum()):
+            parts.append(
+                f"The limits and flags come from a fit without {format_count(n_excluded, 'sample')}"
+                " that could distort it. .model is fitted to all samples."
+            )
         if flagged.empty:
             return [*parts, "No sample is flagged."]
         causes = [
@@ -275,7 +296,7 @@ class Diagnosis(Result):
         return [
             *parts,
             " ".join(causes),
-            flagged[["leverage", "cv_residual", "cv_q", "quadrant"]].head(MAX_SUMMARY_ROWS),
+            flagged[["robust_leverage", "cv_residual", "cv_q", "quadrant"]].head(MAX_SUMMARY_ROWS),
             *([f"All {len(flagged)} are in .flagged."] if len(flagged) > MAX_SUMMARY_ROWS else []),
             f"The residual and Q flags each mark about {100 * self.alpha:g}% of good samples by "
             "chance. Investigate before you delete.",

@@ -93,7 +93,7 @@ def probe(
     kind: Literal["residual", "q"] = "residual",
     follow: Hashable | VectorLike = None,
 ) -> None:
-    """Draw a cross-validated outlier statistic, divided by its limit, against leverage.
+    """Draw a cross-validated outlier statistic, divided by its limit, against robust leverage.
 
     Dashed lines mark both limits, and each quadrant is labeled. The y axis is logarithmic near the
     limit and compressed far from it, so that one gross outlier does not flatten the other samples.
@@ -104,7 +104,7 @@ def probe(
     ax : Axes
         The axes to draw on. If their limits are set, values are clipped to them.
     table : DataFrame
-        The `table` of a result of `diagnose`.
+        The `table` of a result of `diagnose`, or a table from its `screen`.
     limits : Series
         The `limits` of that result.
     kind : {"residual", "q"}, default="residual"
@@ -120,7 +120,7 @@ def probe(
     >>> ax.get_ylabel()
     'Q ÷ its limit'
     """
-    x = table["leverage"].to_numpy()
+    x = table["robust_leverage"].to_numpy()
     y = abs(table[f"cv_{kind}"].to_numpy()) / (limits[kind] or 1)
     is_flagged = (table["high_leverage"] | table[f"high_{kind}"]).to_numpy()
     if ax.get_autoscalex_on():

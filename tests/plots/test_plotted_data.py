@@ -154,7 +154,7 @@ def test_fold_map(ax):
 OUTLIER_LIMITS = pd.Series({"leverage": 0.5, "residual": 2.0, "q": 10.0})
 OUTLIER_TABLE = pd.DataFrame(
     {
-        "leverage": [0.1, 0.2, 0.3, 0.8],
+        "robust_leverage": [0.1, 0.2, 0.3, 0.8],
         "cv_residual": [1.0, -6.0, 0.5, -1.5],
         "cv_q": [4.0, 2.0, 50.0, 3.0],
         "high_leverage": [False, False, False, True],
@@ -192,7 +192,8 @@ def test_probe_circles_followed_samples_and_clips_to_fixed_limits(ax):
 
 @pytest.mark.parametrize("max_leverage", [0.4, 0.8, 80])
 def test_probe_labels_lie_inside_their_quadrants(ax, max_leverage):
-    plots.probe(ax, OUTLIER_TABLE.assign(leverage=[0.1, 0.2, 0.3, max_leverage]), OUTLIER_LIMITS)
+    table = OUTLIER_TABLE.assign(robust_leverage=[0.1, 0.2, 0.3, max_leverage])
+    plots.probe(ax, table, OUTLIER_LIMITS)
     ax.figure.canvas.draw()
     limit_position = ax.transData.transform((0.5, 1))
     actual = {
@@ -296,7 +297,7 @@ def test_diagnosis_plot():
         ratio = (table[f"cv_{kind}"].abs() / result.limits[kind]).clip(1.2 * ax.get_ylim()[0])
         is_flagged = table["high_leverage"] | table[f"high_{kind}"]
         for color, mask in ((plots.ALARM, is_flagged), (plots.CV, ~is_flagged)):
-            assert_points(ax, color, table["leverage"][mask], ratio[mask])
+            assert_points(ax, color, table["robust_leverage"][mask], ratio[mask])
 
 
 def test_reconciliation_plot():

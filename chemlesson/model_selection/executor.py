@@ -16,7 +16,6 @@ from chemlesson.model_selection.inputs import ValidatedInputs
 from chemlesson.model_selection.preprocessing import FoldPreprocessor
 from chemlesson.models.class_assignment import fit_class_rule
 from chemlesson.models.estimators import PCR
-from chemlesson.models.pcr import is_iteration_faster
 from chemlesson.models.predictors import PredictorMatrix, StackedMatrices, StandardScaledMatrix
 from chemlesson.models.targets import decode_classes
 from chemlesson.models.threads import limit_blas_threads
@@ -25,7 +24,6 @@ from chemlesson.progress import create_progress_bar
 N_WORKERS = min(4, os.process_cpu_count() or 1)
 CHUNK_CELLS = 100_000  # elements of one working array: amortizes call overhead, and fits in cache
 MAX_STACKED_FITS = 16  # bounds memory even if a step multiplies the number of variables
-MAX_LANCZOS_FITS = 48  # each holds a basis of some 50 vectors
 BLOCK_PREDICTIONS = 60_000  # out-of-fold predictions in memory at one time
 
 
@@ -125,12 +123,10 @@ class FoldExecutor:
             chunk_size = max(1, min(4 * CHUNK_CELLS // self.inputs.X.size, MAX_STACKED_FITS))
             return -(-n_fits // chunk_size)
         shape = self._X.values.shape
-        if not isinstance(self.estimator, PCR):
-            chunk_size = max(16, CHUNK_CELLS // (max(shape) * self.inputs.Y.shape[1]))
-        elif is_iteration_faster(shape, self.estimator.n_components):
-            chunk_size = MAX_LANCZOS_FITS
-        else:  # one decomposition for each fit
+        if isinstance(self.estimator, PCR):  # one decomposition for each fit
             chunk_size = max(1, 2 * CHUNK_CELLS // (shape[0] * shape[1]))
+        else:
+            chunk_size = max(16, CHUNK_CELLS // (max(shape) * self.inputs.Y.shape[1]))
         if n_fits <= chunk_size:
             return 1
         return min(n_fits, -(-n_fits // (chunk_size * N_WORKERS)) * N_WORKERS)

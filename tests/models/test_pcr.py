@@ -1,17 +1,14 @@
-"""PCR on tables that are large enough for the Lanczos method, against numpy's SVD."""
+"""PCR on tall and wide tables, against numpy's SVD."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import ortho_group
 from sklearn.decomposition import PCA
 from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
 import chemlesson as cl
-from chemlesson.models import pcr
-from chemlesson.models.lanczos import compute_eigenpairs
 
 N_COMPONENTS = 4
 
@@ -65,8 +62,7 @@ def test_cross_validation_equals_an_svd_in_every_fold(kind, shape, scale):
 
 
 @pytest.mark.parametrize("shape", [(160, 80), (80, 160)])
-def test_typical_spectra_need_no_direct_decomposition_even_after_a_fitted_step(shape, monkeypatch):
-    monkeypatch.delattr(pcr, "_compute_principal_axes")
+def test_cross_validation_equals_an_svd_after_a_fitted_step(shape):
     rng = np.random.default_rng(1)
     X, y, labels = make_spectra(shape, rng), rng.normal(size=shape[0]), np.arange(shape[0]) % 4
     model = make_pipeline(MaxAbsScaler(), cl.PCR(N_COMPONENTS))
@@ -95,20 +91,3 @@ def test_scores_and_loadings_have_the_signs_of_pca(shape, n_components):
     model, pca = cl.PCR(n_components).fit(X, y), PCA(n_components, svd_solver="full").fit(X)
     assert_allclose(model.loadings_, pca.components_.T, atol=1e-8)
     assert_allclose(model.transform(X), pca.transform(X), atol=1e-8)
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_lanczos_solves_distinct_eigenvalues_and_declines_the_others(seed):
-    rng = np.random.default_rng(seed)
-    spectra = np.tile(0.7 ** np.arange(60), (4, 1))
-    spectra[1, 1:4] = spectra[1, 1]  # a triple eigenvalue
-    spectra[2, 2] = spectra[2, 1] * (1 - 1e-5)  # a close pair
-    spectra[3] = np.linspace(1, 0.5, 60)  # too flat for 30 steps
-    rotations = ortho_group.rvs(60, size=4, random_state=rng)
-    matrices = rotations * spectra[:, None] @ rotations.mT
-    result = compute_eigenpairs(lambda rows: np.matvec(matrices, rows), (4, 60), 4, max_steps=30)
-    assert result.is_solved.tolist() == [True, False, True, False]
-    for matrix in (0, 2):
-        assert_allclose(result.values[matrix], spectra[matrix, :4])
-        cosines = result.vectors[matrix] @ rotations[matrix, :, :4]
-        assert_allclose(abs(cosines), np.eye(4), atol=1e-6)

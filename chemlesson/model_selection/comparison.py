@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from chemlesson.arrays import FloatArray, IndexArray, MatrixLike, VectorLike
+from chemlesson.arrays import FloatArray, MatrixLike, VectorLike
 from chemlesson.checks import check_choice, check_fraction, check_integer
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.formatting import format_count, format_list
@@ -19,11 +19,7 @@ from chemlesson.model_selection.cautions import (
     get_fold_warnings,
     get_limit_warnings,
 )
-from chemlesson.model_selection.curves import (
-    RULES,
-    Rule,
-    select_n_components,
-)
+from chemlesson.model_selection.curves import RMSECV_TIE_RATIO, RULES, Rule, select_candidates
 from chemlesson.model_selection.executor import FoldExecutor
 from chemlesson.model_selection.fold_generators import (
     FoldGenerator,
@@ -40,7 +36,6 @@ from chemlesson.result import PlotFunctions, Result, SummaryParts
 # Held-out losses are correlated, because any two samples train each other's models. For models
 # that differ only by noise, that doubles the variance of the mean difference.
 VARIANCE_INFLATION = 2
-RMSECV_TIE_RATIO = 1.001  # an RMSECV within 0.1% of the lowest ties with it
 
 
 def compare_models(
@@ -112,8 +107,12 @@ def compare_models(
         with FoldExecutor(candidate, repeats * generator.n_folds) as executor:
             for predictions in predict_repeats(executor, generator, repeats):
                 losses[name].add_runs(predictions)
-    best = select_candidate(losses, rule)[0]
-    table = _tabulate_differences(losses, generator.group_indices, rule, confidence)
+    winners, sizes, errors = select_candidates([loss.mean_curves for loss in losses.values()], rule)
+    best, sizes, errors = list(inputs)[winners[0]], sizes[:, 0], errors[:, 0]
+    squares = [loss.get_sample_losses(n) for loss, n in zip(losses.values(), sizes, strict=True)]
+    differences = _compute_differences(errors, np.array(squares), generator, confidence)
+    names = pd.Index(list(inputs), name="candidate", tupleize_cols=False)
+    table = pd.DataFrame({"n_components": sizes, "RMSECV": errors, **differences}, names)
     curves = {name: pd.Series(loss.mean_curves.msep[0] ** 0.5) for name, loss in losses.items()}
     rmse = pd.DataFrame(curves).rename_axis("n_components")
     return Comparison(table, best, rmse, confidence, repeats, inputs[best], generator, losses[best])
@@ -138,32 +137,12 @@ def validate_candidates(
     return inputs
 
 
-def select_candidate(losses: Mapping[str, LossAccumulator], rule: Rule) -> tuple[str, int]:
-    """Return the candidate with the lowest RMSECV, and its number of components."""
-    sizes, rmse = _select_sizes(losses, rule)
-    index = int(np.argmax(rmse <= RMSECV_TIE_RATIO * rmse.min()))
-    return list(losses)[index], sizes[index]
-
-
-def _select_sizes(
-    losses: Mapping[str, LossAccumulator], rule: Rule
-) -> tuple[list[int], FloatArray]:
-    """Return each candidate's number of components under `rule`, and its RMSECV there."""
-    curves = [loss.mean_curves for loss in losses.values()]
-    sizes = [int(select_n_components(curve, rule)[0]) for curve in curves]
-    return sizes, np.sqrt([curve.msep[0, n] for curve, n in zip(curves, sizes, strict=True)])
-
-
-def _tabulate_differences(
-    losses: Mapping[str, LossAccumulator], group_indices: IndexArray, rule: Rule, confidence: float
-) -> pd.DataFrame:
-    """Return each candidate's RMSECV, and an interval for its difference from the lowest."""
-    sizes, rmse = _select_sizes(losses, rule)
-    squares = np.array(
-        [loss.get_sample_losses(n) for loss, n in zip(losses.values(), sizes, strict=True)]
-    )
+def _compute_differences(
+    rmse: FloatArray, squares: FloatArray, generator: FoldGenerator, confidence: float
+) -> dict[str, FloatArray]:
+    """Bound each RMSECV's difference from the lowest. `squares` is (candidates, samples)."""
     is_tested = ~np.isnan(squares[0])
-    squares, specimens = squares[:, is_tested], pd.factorize(group_indices[is_tested])[0]
+    squares, specimens = squares[:, is_tested], pd.factorize(generator.group_indices[is_tested])[0]
 
     # 1. The lowest candidate is itself chosen from the data, so Bonferroni counts every pair.
     n_specimens, n_pairs = specimens.max() + 1, max(1, len(rmse) * (len(rmse) - 1) // 2)
@@ -179,9 +158,7 @@ def _tabulate_differences(
 
     # 3. Convert from the log ratio of MSEPs to the difference in RMSECV.
     lower, upper = rmse * np.exp([-margin / 2, margin / 2]) - rmse.min()
-    columns = {"n_components": sizes, "RMSECV": rmse, "difference": rmse - rmse.min()}
-    names = pd.Index(list(losses), name="candidate", tupleize_cols=False)
-    return pd.DataFrame(columns | {"lower": lower, "upper": upper}, names)
+    return {"difference": rmse - rmse.min(), "lower": lower, "upper": upper}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

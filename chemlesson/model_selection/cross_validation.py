@@ -29,13 +29,7 @@ from chemlesson.model_selection.fold_generators import (
 )
 from chemlesson.model_selection.folds import Split
 from chemlesson.model_selection.inputs import ValidatedInputs, validate_inputs
-from chemlesson.model_selection.metrics import (
-    compute_accuracies,
-    compute_auc,
-    compute_confusion_matrix,
-    describe_accuracies,
-    tabulate_decision_values,
-)
+from chemlesson.model_selection.metrics import ClassMetrics, compute_accuracies
 from chemlesson.models.pipelines import Model
 from chemlesson.result import PlotFunctions, Result, SummaryParts
 
@@ -207,9 +201,12 @@ class CrossValidation(Result):
 class ClassCrossValidation(CrossValidation):
     """The result of `cross_validate` for PLSDA. RMSECV is that of the −1 and +1 encoding."""
 
-    @property
-    def _classes(self) -> pd.Index:
-        return pd.Index(self._inputs.classes)
+    @cached_property
+    def _class_metrics(self) -> ClassMetrics:
+        order = self._predictions.sample.argsort(kind="stable")
+        values = self._predictions.decision_values[self.n_components].T[order]
+        Y, classes = self._predictions.reference.T[order], pd.Index(self._inputs.classes)
+        return ClassMetrics(Y, values, self.reference.index, classes)
 
     @cached_property
     def _class_indices(self) -> tuple[IndexArray, IndexArray]:
@@ -222,14 +219,12 @@ class ClassCrossValidation(CrossValidation):
 
         A column for each class or, with two, a Series that is positive for the second class.
         """
-        values = self._predictions.decision_values[self.n_components]
-        order = self._predictions.sample.argsort(kind="stable")
-        return tabulate_decision_values(values.T[order], self.reference.index, self._classes)
+        return self._class_metrics.decision_values
 
     @property
     def predictions(self) -> pd.DataFrame:
         """Out-of-fold classes, with samples in rows and numbers of components in columns."""
-        labels = self._classes.to_numpy()[self._class_indices[1]]
+        labels = pd.Index(self._inputs.classes).to_numpy()[self._class_indices[1]]
         return self._tabulate_by_sample(labels, self.rmse.index)
 
     @property
@@ -247,8 +242,7 @@ class ClassCrossValidation(CrossValidation):
     @property
     def confusion(self) -> pd.DataFrame:
         """The confusion matrix at `n_components`, with the true class in rows."""
-        y_true, y_pred = self._class_indices
-        return compute_confusion_matrix(y_true, y_pred[self.n_components], self._classes)
+        return self._class_metrics.confusion
 
     @property
     def sensitivity(self) -> pd.Series:
@@ -259,15 +253,13 @@ class ClassCrossValidation(CrossValidation):
     @property
     def auc(self) -> float:
         """The area under the ROC curve at `n_components`, averaged over one class vs the rest."""
-        values = self._predictions.decision_values[self.n_components]
-        return compute_auc(self._predictions.reference.T, values.T)
+        return self._class_metrics.auc
 
     def _get_summary_parts(self) -> SummaryParts:
         selected = self.n_components
-        accuracy, balanced = (rate[selected] for rate in compute_accuracies(*self._class_indices))
         sensitivity = self.sensitivity.map("{:.1%}".format).to_frame("(sensitivity)")
         return [
-            f"{describe_accuracies(accuracy, balanced, len(self._classes))}, AUC {self.auc:.3f}.",
+            self._class_metrics.description,
             self.method,
             f"{describe_selection(self.rule, selected)}: MSEP "
             f"{format_number(self.rmse[selected] ** 2)}, Q² {self.q2[selected]:.3f}.",

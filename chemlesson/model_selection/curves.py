@@ -1,5 +1,6 @@
 """Error curves from out-of-fold predictions, and the number of components chosen on them."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -12,6 +13,7 @@ type Rule = Literal["elbow", "minimum"]
 
 RULES: tuple[Rule, ...] = get_args(Rule.__value__)
 MSEP_TIE_RATIO = 1.001  # an MSEP within 0.1% of the lowest ties with it
+RMSECV_TIE_RATIO = 1.001  # likewise for the RMSECVs of candidates
 
 
 class ErrorCurves(NamedTuple):
@@ -44,6 +46,19 @@ def select_n_components(curves: ErrorCurves, rule: Rule) -> IndexArray:
         is_acceptable = msep**0.5 - tolerance <= lowest**0.5
     is_acceptable &= msep * (1 + 1e-12) < msep[:, :1]  # a model must beat the mean
     return is_acceptable.argmax(axis=1)  # 0 if none is acceptable
+
+
+def select_candidates(
+    candidates: Sequence[ErrorCurves], rule: Rule
+) -> tuple[IndexArray, IndexArray, FloatArray]:
+    """Return the index of the candidate with the lowest RMSECV in each run; the first on a tie.
+
+    Also return each candidate's number of components and its RMSECV there, (candidates, runs).
+    """
+    sizes = np.array([select_n_components(curves, rule) for curves in candidates])
+    runs = np.arange(sizes.shape[1])
+    rmse = np.sqrt([curves.msep[runs, n] for curves, n in zip(candidates, sizes, strict=True)])
+    return np.argmax(rmse <= RMSECV_TIE_RATIO * rmse.min(axis=0), axis=0), sizes, rmse
 
 
 def index_by_n_components(values: FloatArray, name: str) -> pd.Series:

@@ -4,6 +4,7 @@ import copy
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Literal, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -35,17 +36,20 @@ type FoldSpecification = (
 )
 
 
+@dataclass(eq=False)
 class FoldGenerator(ABC):
     """A source of folds for any number of cross-validation runs."""
 
-    n_folds: int
-    is_random: bool  # whether runs differ from each other
-    name: str
+    inputs: ValidatedInputs
+    split: Split
+    rng: np.random.Generator
+    n_folds: int = field(init=False)
+    is_random: bool = field(init=False)  # whether runs differ from each other
+    name: str = field(init=False)
 
-    def __init__(self, inputs: ValidatedInputs, split: Split, rng: np.random.Generator) -> None:
-        self.inputs, self.split, self.rng = inputs, split, rng
-        self.group_indices, self.has_inferred_groups = inputs.group_indices, False
-        self.group_note = "" if inputs.groups is None else ", with groups kept together"
+    def __post_init__(self) -> None:
+        self.group_indices, self.has_inferred_groups = self.inputs.group_indices, False
+        self.group_note = "" if self.inputs.groups is None else ", with groups kept together"
 
     def copy(self) -> Self:
         """Return a generator that yields the same folds from now on."""
@@ -76,19 +80,16 @@ class FoldGenerator(ABC):
         """Return one run for each row of `target`."""
 
 
+@dataclass(eq=False)
 class CountFolds(FoldGenerator):
     """A number of folds, assigned according to `split`."""
 
-    def __init__(
-        self,
-        inputs: ValidatedInputs,
-        split: Split,
-        rng: np.random.Generator,
-        n_folds: int,
-        *,
-        detect_replicates: bool,
-    ) -> None:
-        super().__init__(inputs, split, rng)
+    max_folds: int
+    detect_replicates: bool
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        inputs, n_folds = self.inputs, self.max_folds
         n_groups = int(self.group_indices.max()) + 1
         if n_folds > n_groups:
             raise ValueError(
@@ -96,35 +97,33 @@ class CountFolds(FoldGenerator):
                 f'Use folds={n_groups} or fewer, or folds="loo".'
             )
         # Inferred groups may leave fewer folds, but they never make a call fail.
-        self.is_random = split in RANDOM_SPLITS and n_folds < n_groups
-        if detect_replicates and inputs.groups is None and inputs.replicate_indices is not None:
+        self.is_random = self.split in RANDOM_SPLITS and n_folds < n_groups
+        may_infer_groups = self.detect_replicates and inputs.groups is None
+        if may_infer_groups and inputs.replicate_indices is not None:
             self.group_indices, self.has_inferred_groups = inputs.replicate_indices, True
             n_groups = int(self.group_indices.max()) + 1
             self.group_note = f", with likely replicates kept together in {n_groups} groups"
         self.n_folds = min(n_folds, n_groups)
-        self.name = f"{self.n_folds} {split} folds"
+        self.name = f"{self.n_folds} {self.split} folds"
 
     def _generate(self, target: FloatArray | IndexArray) -> Folds:
         labels = assign_folds(target, self.group_indices, self.n_folds, self.split, self.rng)
         return Folds.from_labels(labels, self.n_folds)
 
 
+@dataclass(eq=False)
 class LabelFolds(FoldGenerator):
     """A fold index for each sample, or leave-one-out if `labels` is None."""
 
-    def __init__(
-        self,
-        inputs: ValidatedInputs,
-        split: Split,
-        rng: np.random.Generator,
-        labels: IndexArray | None,
-    ) -> None:
-        super().__init__(inputs, split, rng)
-        self._labels = self.group_indices if labels is None else labels
+    labels: IndexArray | None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._labels = self.group_indices if self.labels is None else self.labels
         self.n_folds, self.is_random = int(self._labels.max()) + 1, False
         self.name = f"{self.n_folds} given folds"
-        if labels is None:
-            self.name = "leave-one-out" if inputs.groups is None else "leave-one-group-out"
+        if self.labels is None:
+            self.name = "leave-one-out" if self.inputs.groups is None else "leave-one-group-out"
             self.group_note = ""
         if self.n_folds < 2:
             raise ValueError("folds has only one distinct label. Give two labels or more.")
@@ -139,19 +138,17 @@ class LabelFolds(FoldGenerator):
         return Folds.from_labels(np.tile(self._labels, (len(target), 1)), self.n_folds)
 
 
+@dataclass(eq=False)
 class SplitterFolds(FoldGenerator):
     """The folds of a scikit-learn splitter."""
 
-    def __init__(
-        self,
-        inputs: ValidatedInputs,
-        split: Split,
-        rng: np.random.Generator,
-        splitter: Splitter,
-        name: str,
-    ) -> None:
-        super().__init__(inputs, split, rng)
-        self._splitter, self._splitter_name = copy.deepcopy(splitter), name
+    _splitter: Splitter
+    _splitter_name: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        inputs, splitter = self.inputs, self._splitter
+        self._splitter = copy.deepcopy(splitter)
         if "Stratified" in self._splitter_name and inputs.classes is None:
             raise ValueError(
                 f"folds={self._splitter_name} needs classes, but y is continuous. Give a number "

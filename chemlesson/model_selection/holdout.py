@@ -38,9 +38,7 @@ def get_overlap_warnings(
 ) -> list[str]:
     """Report test samples that repeat calibration rows or groups. Reject a complete overlap."""
     n_copies = int(find_copied_rows(inputs.X, X_test).sum())
-    is_factorial_design = (
-        len(set(_hash_rows(inputs.X))) <= len(inputs.X) / 2
-    )  # rows repeat by design
+    is_factorial_design = len(set(_hash_rows(inputs.X))) <= len(inputs.X) / 2  # rows repeat
     if n_copies == len(X_test) and not is_factorial_design:
         raise ValueError(
             "Every test sample is also in the calibration, so RMSEP would not be independent. "

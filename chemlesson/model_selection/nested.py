@@ -1,8 +1,9 @@
 """Nested cross-validation: the error of selecting a model and then fitting it."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,15 @@ from chemlesson.checks import check_choice, check_integer
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.formatting import format_count, format_list, format_number
 from chemlesson.limits import MAX_REPEATS, check_fold_count
-from chemlesson.model_selection.accumulator import LossAccumulator
 from chemlesson.model_selection.cautions import get_fold_warnings, get_limit_warnings
-from chemlesson.model_selection.comparison import select_candidate, validate_candidates
-from chemlesson.model_selection.curves import RULES, Rule, compute_error_curves, select_n_components
+from chemlesson.model_selection.comparison import validate_candidates
+from chemlesson.model_selection.curves import (
+    RULES,
+    ErrorCurves,
+    Rule,
+    compute_error_curves,
+    select_candidates,
+)
 from chemlesson.model_selection.executor import FoldExecutor
 from chemlesson.model_selection.fold_generators import (
     FoldGenerator,
@@ -25,14 +31,7 @@ from chemlesson.model_selection.fold_generators import (
 )
 from chemlesson.model_selection.folds import RANDOM_SPLITS, Folds, Split, assign_folds
 from chemlesson.model_selection.inputs import ValidatedInputs
-from chemlesson.model_selection.metrics import (
-    compute_accuracies,
-    compute_auc,
-    compute_confusion_matrix,
-    compute_rmse,
-    describe_accuracies,
-    tabulate_decision_values,
-)
+from chemlesson.model_selection.metrics import ClassMetrics, compute_rmse
 from chemlesson.models.pipelines import Model
 from chemlesson.models.targets import decode_classes
 from chemlesson.progress import track_progress
@@ -104,81 +103,65 @@ def nested_cv(
     generator = create_fold_generator(inputs, folds, split, seed)
     outer = generator.generate()
     inner_folds = _resolve_inner_folds(generator, outer, inner_folds)
-    if isinstance(model, Mapping):
-        n_repeats = inner_repeats if split in RANDOM_SPLITS else 1
-        selections = _select_candidates(candidates, generator, outer, inner_folds, n_repeats, rule)
-    else:
-        selections = [("", n) for n in _select_components(generator, outer, inner_folds, rule)]
-    choices, sizes = (
-        pd.Series(column).rename_axis("fold") for column in zip(*selections, strict=True)
-    )
+    n_repeats = inner_repeats if isinstance(model, Mapping) and split in RANDOM_SPLITS else 1
 
+    # 1. Choose a candidate and its number of components within each outer fold's training rows.
+    curves = []
+    with (
+        track_progress(len(candidates), "candidate")
+        if len(candidates) > 1
+        else nullcontext() as bar
+    ):
+        for candidate in candidates.values():
+            curves.append(
+                _compute_inner_curves(candidate, generator, outer, inner_folds, n_repeats)
+            )
+            if bar is not None:
+                bar.update()
+    winners, sizes, _ = select_candidates(curves, rule)
+    sizes = sizes[winners, np.arange(len(winners))]
+
+    # 2. Predict each outer fold's test rows with its choice.
     fold, sample = np.nonzero(outer.test)
     responses, decision_values = np.zeros((2, len(sample), inputs.Y.shape[1]))
-    lowest_rmsecv, limit_warnings = np.inf, []
-    for name, candidate in candidates.items():
-        with FoldExecutor(
-            candidate, generator.n_folds, class_groups=generator.group_indices
-        ) as executor:
+    plain_curves = []
+    for index, candidate in enumerate(candidates.values()):
+        rows = np.flatnonzero(winners[fold] == index)
+        class_groups = generator.group_indices if len(rows) else None
+        with FoldExecutor(candidate, generator.n_folds, class_groups=class_groups) as executor:
             predictions = executor.predict(outer)
-        rows = np.flatnonzero(choices.to_numpy()[fold] == name)
-        n_components = sizes.to_numpy()[fold[rows]]
-        responses[rows] = predictions.predicted[n_components, :, rows]
-        if inputs.classes is not None:
-            decision_values[rows] = predictions.decision_values[n_components, :, rows]
-        rmsecv = compute_rmse(predictions.reference, predictions.predicted)
-        if rmsecv.min() < lowest_rmsecv:
-            lowest_rmsecv, limit_warnings = (
-                rmsecv.min(),
-                get_limit_warnings(rmsecv**2, inputs.X.shape[1]),
-            )
-    order = sample.argsort(kind="stable")
+        responses[rows] = predictions.predicted[sizes[fold[rows]], :, rows]
+        if predictions.decision_values.size:
+            decision_values[rows] = predictions.decision_values[sizes[fold[rows]], :, rows]
+        plain_curves.append(compute_rmse(predictions.reference, predictions.predicted))
+    names, order = list(candidates), sample.argsort(kind="stable")
+    choices = pd.Series([names[index] for index in winners], name="candidate").rename_axis("fold")
     return NestedCV(
         rmse=float(compute_rmse(inputs.Y[sample], responses)),
-        sizes=sizes.rename("n_components"),
-        choices=choices.rename("candidate") if isinstance(model, Mapping) else None,
-        lowest_rmsecv=float(lowest_rmsecv),
+        sizes=pd.Series(sizes, choices.index, name="n_components"),
+        choices=choices if isinstance(model, Mapping) else None,
         _generator=generator,
         _sample=sample[order],
         _values=(responses if inputs.classes is None else decision_values)[order],
-        _limit_warnings=limit_warnings,
+        _lowest_curve=min(plain_curves, key=np.min),
     )
 
 
-def _select_components(
-    generator: FoldGenerator, outer: Folds, n_folds: int, rule: Rule
-) -> list[int]:
-    """Return the number of components that each outer fold selects."""
-    inputs, selected = generator.inputs, list[int]()
-    with FoldExecutor(inputs, generator.n_folds * n_folds) as executor:
-        for n_outer in executor.get_block_sizes(len(outer.train), n_folds):
-            train = outer.train[len(selected) : len(selected) + n_outer]
-            inner = executor.predict(_create_inner_folds(generator, train, n_folds))
-            selected.extend(select_n_components(compute_error_curves(inner, len(inputs.y)), rule))
-    return selected
-
-
-def _select_candidates(
-    candidates: Mapping[str, ValidatedInputs],
-    generator: FoldGenerator,
-    outer: Folds,
-    n_folds: int,
-    n_repeats: int,
-    rule: Rule,
-) -> list[tuple[str, int]]:
-    """Return the candidate, and its number of components, that each outer fold selects."""
-    n_fits, selections = len(outer.train) * n_folds * n_repeats, []
-    with track_progress(len(outer.train), "fold") as progress_bar, ExitStack() as stack:
-        executors = [stack.enter_context(FoldExecutor(c, n_fits)) for c in candidates.values()]
-        for train in outer.train:
-            losses = {name: LossAccumulator(candidate) for name, candidate in candidates.items()}
-            for n_runs in executors[0].get_block_sizes(n_repeats, n_folds):
-                inner = _create_inner_folds(generator, np.tile(train, (n_runs, 1)), n_folds)
-                for executor, loss in zip(executors, losses.values(), strict=True):
-                    loss.add_runs(executor.predict(inner))
-            selections.append(select_candidate(losses, rule))
-            progress_bar.update()
-    return selections
+def _compute_inner_curves(
+    candidate: ValidatedInputs, generator: FoldGenerator, outer: Folds, n_folds: int, n_repeats: int
+) -> ErrorCurves:
+    """Return one curve for each outer fold: the mean over `n_repeats` inner fold assignments."""
+    generator, n_outer = generator.copy(), len(outer.train)  # all candidates get the same folds
+    sums = np.zeros((n_outer, 2, candidate.estimator.n_components + 1))
+    start, n_runs = 0, n_outer * n_repeats
+    with FoldExecutor(candidate, n_runs * n_folds) as executor:
+        for size in executor.get_block_sizes(n_runs, n_folds):
+            outer_indices = np.arange(start, start + size) // n_repeats
+            inner = _create_inner_folds(generator, outer.train[outer_indices], n_folds)
+            curves = compute_error_curves(executor.predict(inner), len(candidate.y))
+            np.add.at(sums, outer_indices, np.stack(curves, axis=1))
+            start += size
+    return ErrorCurves(*sums.swapaxes(0, 1) / n_repeats)
 
 
 def _resolve_inner_folds(generator: FoldGenerator, outer: Folds, inner_folds: int) -> int:
@@ -203,10 +186,8 @@ def _resolve_inner_folds(generator: FoldGenerator, outer: Folds, inner_folds: in
 
 def _create_inner_folds(generator: FoldGenerator, train: BoolArray, n_folds: int) -> Folds:
     """Return one run of folds within each row of `train`."""
-    target, group_indices = (
-        np.broadcast_to(generator.inputs.target, train.shape),
-        generator.group_indices,
-    )
+    target = np.broadcast_to(generator.inputs.target, train.shape)
+    group_indices = generator.group_indices
     if any(np.ptp(group_indices[rows]) == 0 for rows in train):  # one inferred group is left
         group_indices = generator.inputs.group_indices
     labels = assign_folds(target, group_indices, n_folds, generator.split, generator.rng, train)
@@ -226,22 +207,24 @@ class NestedCV(Result):
         The number of components selected in each outer fold.
     choices : Series or None
         The candidate selected in each outer fold, if there were candidates.
-    lowest_rmsecv : float
-        The lowest error that a plain cross-validation on the outer folds reports.
     """
 
     rmse: float
     sizes: pd.Series
     choices: pd.Series | None
-    lowest_rmsecv: float
     _generator: FoldGenerator
     _sample: IndexArray
     _values: FloatArray  # (predictions, responses): predictions, or for classes decision values
-    _limit_warnings: list[str]
+    _lowest_curve: FloatArray  # the plain RMSECV curve with the lowest minimum
 
     @property
     def _inputs(self) -> ValidatedInputs:
         return self._generator.inputs
+
+    @property
+    def lowest_rmsecv(self) -> float:
+        """The lowest error that a plain cross-validation on the outer folds reports."""
+        return float(self._lowest_curve.min())
 
     @property
     def q2(self) -> float:
@@ -260,62 +243,51 @@ class NestedCV(Result):
         values = self._values[:, 0] if classes is None else classes[decode_classes(self._values)]
         return pd.Series(values, reference.index, name=reference.name)
 
+    @cached_property
+    def _class_metrics(self) -> ClassMetrics | None:
+        if self._inputs.classes is None:
+            return None
+        Y, classes = self._inputs.Y[self._sample], pd.Index(self._inputs.classes)
+        return ClassMetrics(Y, self._values, self.reference.index, classes)
+
     @property
     def decision_values(self) -> pd.Series | pd.DataFrame | None:
         """As in the result of `cross_validate`, or None for a continuous response."""
-        if self._inputs.classes is None:
-            return None
-        return tabulate_decision_values(self._values, self.reference.index, self._inputs.classes)
+        return self._class_metrics and self._class_metrics.decision_values
 
     @property
     def confusion(self) -> pd.DataFrame | None:
         """The confusion matrix with the true class in rows, or None for a continuous response."""
-        if self._inputs.classes is None:
-            return None
-        return compute_confusion_matrix(*self._class_indices, self._inputs.classes)
-
-    @property
-    def _class_indices(self) -> tuple[IndexArray, IndexArray]:
-        return self._inputs.target[self._sample], decode_classes(self._values)
+        return self._class_metrics and self._class_metrics.confusion
 
     @property
     def accuracy(self) -> float | None:
         """The fraction classified correctly, or None for a continuous response."""
-        return (
-            None
-            if self._inputs.classes is None
-            else float(compute_accuracies(*self._class_indices)[0])
-        )
+        return self._class_metrics and self._class_metrics.accuracies[0]
 
     @property
     def balanced_accuracy(self) -> float | None:
         """The mean of the classes' sensitivities, or None for a continuous response."""
-        return (
-            None
-            if self._inputs.classes is None
-            else float(compute_accuracies(*self._class_indices)[1])
-        )
+        return self._class_metrics and self._class_metrics.accuracies[1]
 
     @property
     def auc(self) -> float | None:
         """The area under the ROC curve, as in `cross_validate`; None for a continuous response."""
-        if self._inputs.classes is None:
-            return None
-        return compute_auc(self._inputs.Y[self._sample], self._values)
+        return self._class_metrics and self._class_metrics.auc
 
     @property
     def cautions(self) -> list[str]:
         """Warnings about the result, the component limit and the folds."""
         messages = ["This way of building a model does not beat the mean."] * (self.q2 <= 0)
-        return messages + self._limit_warnings + get_fold_warnings(self._generator)
+        messages += get_limit_warnings(self._lowest_curve**2, self._inputs.X.shape[1])
+        return messages + get_fold_warnings(self._generator)
 
     def _get_summary_parts(self) -> SummaryParts:
         inputs, folds = self._inputs, self._generator.description
         parts: SummaryParts = [
             f"{inputs.description}, with the components chosen anew inside each of {folds}.",
             f"Nested RMSE {format_number(self.rmse)} (Q² {self.q2:z.3f}), beside a lowest plain "
-            "RMSECV of "
-            f"{format_number(self.lowest_rmsecv)}. The number of components ran from "
+            f"RMSECV of {format_number(self.lowest_rmsecv)}. The number of components ran from "
             f"{self.sizes.min()} to {self.sizes.max()}.",
         ]
         if self.choices is not None:
@@ -324,10 +296,8 @@ class NestedCV(Result):
                 f"Candidates on {format_count(len(inputs.y), 'sample')}, chosen anew inside each "
                 f"of {folds}: {', '.join(counts)}."
             )
-        if inputs.classes is not None:
-            accuracy, balanced = map(float, compute_accuracies(*self._class_indices))
-            accuracies = describe_accuracies(accuracy, balanced, len(inputs.classes))
-            parts.append(f"{accuracies}, AUC {self.auc:.3f}.")
+        if self._class_metrics is not None:
+            parts.append(self._class_metrics.description)
         return [*parts, *self.cautions]
 
     def _get_plot_functions(self) -> PlotFunctions:
@@ -336,9 +306,7 @@ class NestedCV(Result):
             lambda ax: plots.size_shares(ax, self.sizes, limit, None, "outer folds")
         ]
         if self._inputs.classes is None:
-            sets, title = (
-                {"": (self._inputs.Y[self._sample], self._values)},
-                f"Nested RMSE {self.rmse:.3g}",
-            )
+            sets = {"": (self._inputs.Y[self._sample], self._values)}
+            title = f"Nested RMSE {self.rmse:.3g}"
             functions.append(lambda ax: plots.agreement(ax, sets, self._inputs.y.name, title))
         return functions

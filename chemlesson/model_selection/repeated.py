@@ -180,10 +180,8 @@ class RepeatedCV(Result):
         if self.n_components == 0:  # such a model says nothing about any one sample
             inputs = self._generator.inputs
             return np.full(len(inputs.y), 1 - 1 / max(2, inputs.Y.shape[1]))
-        generator, n_repeats = (
-            self._initial_generator.copy(),
-            min(len(self.runs), MAX_CLASSIFIED_REPEATS),
-        )
+        generator = self._initial_generator.copy()
+        n_repeats = min(len(self.runs), MAX_CLASSIFIED_REPEATS)
         inputs = generator.inputs.with_n_components(self.n_components)
         n_errors, n_tests = np.zeros((2, len(inputs.y)))
         n_fits = n_repeats * generator.n_folds

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, repeat
 from pathlib import Path
@@ -19,9 +20,10 @@ from python_calamine import (
 
 from chemlesson.arrays import FloatArray
 from chemlesson.formatting import format_list, format_suggestion
-from chemlesson.io.numbers import is_number
+from chemlesson.io.numbers import is_number, match_name
 from chemlesson.limits import MAX_CELLS, MAX_FILE_BYTES
 
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _QUOTED_NAME = re.compile(r'"[\w.-]*"')  # R quotes every row name, though few need it
 
 
@@ -29,6 +31,7 @@ _QUOTED_NAME = re.compile(r'"[\w.-]*"')  # R quotes every row name, though few n
 class Source:
     """The lines of a file or sheet, with tabs between the cells and no quoting."""
 
+    path: Path
     description: str
     records: list[str]
     separator: str | None = None  # None for a workbook
@@ -48,8 +51,11 @@ def read_source(
     encoding: str | None,
     by_row: bool,
     separator: str | None = None,
+    *,
+    column: str | None = None,
+    excluded_sheet: str | None = None,
 ) -> Source:
-    """Read a workbook or a text file. By default, the numbers in a text reveal its separator."""
+    """Read a workbook or a text file. A known `column`, or the numbers, reveal its separator."""
     if not path.is_file():
         suggestion = format_suggestion(path.name, [file.name for file in path.parent.glob("*")])
         raise FileNotFoundError(
@@ -62,8 +68,8 @@ def read_source(
             "Export fewer samples or variables."
         )
     try:
-        if path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-            return _read_workbook(path, sheet, by_row)
+        if path.suffix.lower() in _WORKBOOK_SUFFIXES:
+            return _read_workbook(path, sheet, by_row, excluded_sheet)
         with path.open("rb") as file:
             marked = json.detect_encoding(file.read(4))  # "utf-8" without a byte-order mark
         text = path.read_text(encoding if encoding and marked == "utf-8" else marked)
@@ -78,30 +84,49 @@ def read_source(
             f"{path.name} cannot be opened as a workbook ({error}). If it is text, rename it to "
             "end in .csv. Otherwise save it again as .xlsx, without a password."
         ) from None
-    separator = separator or _detect_separator(text[:1_000_000].split("\n", 1000)[:1000])
+    separator = separator or _detect_separator(text[:1_000_000].split("\n", 1000)[:1000], column)
     if '"' in text or separator == " ":
         records = list(_split_records(text.split("\n"), separator))
     else:
         text = _separate_with_tabs(text, separator)
         records = text.split("\n")
-    return Source(f"Read from {path.name}.", records, separator)
+    return Source(path, f"Read from {path.name}.", records, separator)
+
+
+def find_sheets(path: Path, column: object = None) -> list[str]:
+    """Return the sheets of a workbook, or those with a cell `column` in their first 50 rows."""
+    if path.suffix.lower() not in _WORKBOOK_SUFFIXES or not path.is_file():
+        return []
+    with suppress(CalamineError), CalamineWorkbook.from_path(path) as book:
+        if column is None:
+            return book.sheet_names
+        heads = {n: book.get_sheet_by_name(n).to_python(nrows=50) for n in book.sheet_names}
+        return [name for name, rows in heads.items() if match_name(map(str, chain(*rows)), column)]
+    return []  # read_source reports a damaged workbook
 
 
 def _separate_with_tabs(text: str, separator: str) -> str:
     return text if separator == "\t" else text.replace("\t", " ").replace(separator, "\t")
 
 
-def _check_cell_count(n_rows: int, n_columns: int) -> None:
-    if n_rows * n_columns > MAX_CELLS:
+def _check_cell_count(row_count: int, column_count: int) -> None:
+    if row_count * column_count > MAX_CELLS:
         raise ValueError(
-            f"The table spans {n_rows:,} rows × {n_columns:,} columns, and the limit is "
+            f"The table spans {row_count:,} rows × {column_count:,} columns, and the limit is "
             f"{MAX_CELLS:,} cells. Export fewer samples or variables."
         )
 
 
-def _detect_separator(lines: list[str]) -> str:
-    """Return the separator that splits a sample of the lines into the most numbers."""
+def _detect_separator(lines: list[str], column: str | None) -> str:
+    """Return the separator that delimits `column`, or else that yields the most numbers."""
     lines = [line for line in lines if line]
+    if column is not None:
+        head = [line.replace('"', "") for line in lines[:50]]
+        for separator in "\t;,|":
+            if any(separator in s and match_name(s.split(separator), column) for s in head):
+                return separator
+        if match_name(head, column) and is_number(head[-1].strip()):  # a single column
+            return "\t"
     sample = [line[:1000] for line in lines[:: 1 + len(lines) // 12]]
 
     def count_numbers(separator: str) -> int:
@@ -111,7 +136,7 @@ def _detect_separator(lines: list[str]) -> str:
     counts = {separator: count_numbers(separator) for separator in "\t;,|"}
     if not any(counts.values()) and not any("\t" in line or ";" in line for line in sample):
         counts[" "] = count_numbers(" ")  # the last resort, since spaces also occur within cells
-    return max(counts, key=counts.__getitem__)
+    return max(counts, key=lambda s: (counts[s], s in "".join(sample).replace(" ", "")))
 
 
 def _split_records(lines: list[str], separator: str) -> Iterator[str]:
@@ -149,43 +174,46 @@ def _join_cells(cells: list[str]) -> str:
     return record.replace("\0", "\t")
 
 
-def _read_workbook(path: Path, sheet: str | int | None, by_row: bool) -> Source:
+def _read_workbook(
+    path: Path, sheet: str | int | None, by_row: bool, excluded_sheet: str | None
+) -> Source:
     has_merged_cells = path.suffix.lower() != ".ods"
     with CalamineWorkbook.from_path(path) as book:
         names = book.sheet_names
         if sheet is None:
-            selected = [
-                s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible
-            ]
+            visible = (s for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
+            selected = [s.name for s in visible if s.name != excluded_sheet] or names
         else:
             selected = [n for n in names if n.casefold() == str(sheet).casefold()]
             selected = names[sheet:][:1] if isinstance(sheet, int) else selected
         if not selected:
             raise ValueError(f"There is no sheet {sheet!r}. Choose from {format_list(names)}.")
         for name in [*selected, selected[0]]:  # without a table anywhere, report on the first
-            page = book.get_sheet_by_name(name, load_merged_cells=has_merged_cells)
-            if page.height > 1 and page.width > 1 and _has_numbers(page):  # not a cover sheet
+            worksheet = book.get_sheet_by_name(name, load_merged_cells=has_merged_cells)
+            if (
+                worksheet.height > 1 and worksheet.width > 1 and _has_numbers(worksheet)
+            ):  # not a cover sheet
                 break
-        _check_cell_count(page.total_height, page.total_width)
-        cells = page.to_python(skip_empty_area=False, preserve_errors=True)
+        _check_cell_count(worksheet.total_height, worksheet.total_width)
+        cells = worksheet.to_python(skip_empty_area=False, preserve_errors=True)
     rows: list[list[object]] = [list(row) for row in cells]
     # A cell merged across samples applies to each of them. A merged title does not.
-    for (top, left), (bottom, right) in page.merged_cell_ranges if has_merged_cells else []:
+    for (top, left), (bottom, right) in worksheet.merged_cell_ranges if has_merged_cells else []:
         if top < len(rows) and left < len(rows[top]):
             for row in rows[top : bottom + 1] if by_row else []:
                 row[left] = rows[top][left]
             if not by_row and any(rows[top][:left]):
                 rows[top][left : right + 1] = [rows[top][left]] * len(rows[top][left : right + 1])
     description = f"Read from {path.name}, sheet {name!r}."
-    if others := [other for other in names if other != name]:
-        description += f" Not read: {format_list(others)} (choose with sheet=)."
+    if others := [other for other in names if other not in (name, excluded_sheet)]:
+        description += f" Other sheets: {format_list(others)}."
     numbers = [[cell if type(cell) in (int, float) else np.nan for cell in row] for row in rows]
     records = [_join_cells(list(map(_format_cell, row))) for row in rows]
-    return Source(description, records, typed_numbers=np.array(numbers, float, ndmin=2))
+    return Source(path, description, records, typed_numbers=np.array(numbers, float, ndmin=2))
 
 
-def _has_numbers(page: CalamineSheet) -> bool:
-    return any(is_number(str(cell)) for row in page.to_python(nrows=100) for cell in row)
+def _has_numbers(worksheet: CalamineSheet) -> bool:
+    return any(is_number(str(cell)) for row in worksheet.to_python(nrows=100) for cell in row)
 
 
 def _format_cell(cell: object) -> str:

@@ -23,13 +23,17 @@ class Grid:
     records: list[str]  # each line of the file, with tabs between the cells
     numbers: FloatArray  # NaN where a cell is missing or text
     is_text: BoolArray
-    rows: IndexArray  # the position in the file of each row, from 0
+    rows: IndexArray  # the index in the file of each row, from 0
     columns: IndexArray
     is_transposed: bool = False
 
     @property
     def row_noun(self) -> str:
         return "column" if self.is_transposed else "line"
+
+    @property
+    def is_filled(self) -> BoolArray:
+        return self.is_text | ~np.isnan(self.numbers)
 
     def format_location(self, row: int) -> str:
         """Return "line 5" or "column 5"."""
@@ -43,23 +47,28 @@ class Grid:
         ).tolist()
         if self.is_transposed:
             lines, fields = fields, lines
-        n_splits = max(fields, default=0) + 1
+        split_count = max(fields, default=0) + 1
         if len(fields) == 1:  # much faster for the sample names of a tall table
-            cells = [self.records[i].split("\t", n_splits)[n_splits - 1].strip() for i in lines]
+            cells = [
+                self.records[i].split("\t", split_count)[split_count - 1].strip() for i in lines
+            ]
             return [[cell] for cell in cells] if self.is_transposed else [cells]
-        splits = (self.records[i].split("\t", n_splits) for i in lines)
+        splits = (self.records[i].split("\t", split_count) for i in lines)
         by_line = [[split[field].strip() for field in fields] for split in splits]
         return by_line if self.is_transposed else list(map(list, zip(*by_line, strict=True)))
 
     def get_row(self, row: int) -> list[str]:
-        return self.transpose().get_text(None, [row])[0]
+        return self.transpose().get_column(row)
+
+    def get_column(self, column: int) -> list[str]:
+        return self.get_text(None, [column])[0]
 
     def transpose(self) -> Grid:
         arrays = self.numbers.T, self.is_text.T, self.columns, self.rows
         return Grid(self.records, *arrays, not self.is_transposed)
 
-    def select_rows(self, mask: BoolArray) -> Grid:
-        key = compact_indices(np.flatnonzero(mask))
+    def select_rows(self, selection: BoolArray | Indices | slice) -> Grid:
+        key = compact_indices(np.arange(len(self.rows))[selection])
         return replace(
             self, numbers=self.numbers[key], is_text=self.is_text[key], rows=self.rows[key]
         )

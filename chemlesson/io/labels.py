@@ -8,26 +8,32 @@ import pandas as pd
 from chemlesson.arrays import FloatArray
 from chemlesson.formatting import format_list
 from chemlesson.io.numbers import is_number
-from chemlesson.io.table import Table, is_counter
-from chemlesson.io.variables import check_numeric, is_identifier
+from chemlesson.io.table import DESIGN_FACTOR, Table, is_counter
+from chemlesson.io.variables import FORMATTED_NUMBER, check_numeric
+
+type Columns = dict[int, pd.Series]  # by index in the table
 
 _ZERO_PADDED = re.compile(r"^0\d", re.M)
+_INTEGER_WITH_UNIT = re.compile(r"[-+−]?\d+ ?\D+")
+_DATE_OR_TIME = r"\d[-/. ]\w+[-/. ]\d|\d:\d\d|\b(?:19|20)\d\d\b|\d[年月]"
+_MAX_CLASSES_WITH_UNIT = 10  # such as "24 h" and "48 h"
 
 
-def read_columns(table: Table, columns: list[int]) -> dict[int, pd.Series]:
+def read_columns(table: Table, columns: list[int]) -> Columns:
     """Return columns as integers, floats or text. Names such as "007" or "1.10" stay text."""
     grid, result = table.grid, {}
     for i, cells in zip(columns, grid.get_text(None, columns) if columns else [], strict=True):
         numbers = grid.numbers[:, i]
         is_known, joined = ~np.isnan(numbers), "\n".join(cells)
         is_text = bool(grid.is_text[:, i].any() or _ZERO_PADDED.search(joined))
-        if not is_text and is_identifier(table, i) and not _is_integer(numbers):
+        if not is_text and table.is_identifier(i) and not _is_integer(numbers):
             is_text = len(np.unique(numbers)) < len(set(cells)) or max(map(len, cells)) > 15
         if is_text:
             result[i] = pd.Series(cells, dtype="str").where(is_known | grid.is_text[:, i])
         else:
             is_integer = _is_integer(numbers) and "." not in joined and "," not in joined
             result[i] = pd.Series(numbers.astype(int if is_integer else float))
+        result[i].name = table.names[i] or f"column {grid.columns[i] + 1}"
     return result
 
 
@@ -37,69 +43,81 @@ def _is_integer(numbers: FloatArray) -> bool:
 
 def read_target(table: Table, column: int) -> pd.Series:
     """Return numbers, or class labels if the column has text and few distinct numbers."""
-    grid, name = table.grid, table.names[column]
-    numbers = grid.numbers[:, column]
-    if not grid.is_text[:, column].any() and not _is_integer(numbers):
-        return pd.Series(numbers.copy(), name=name)
-    values = read_columns(table, [column])[column].rename(name)
-    if not grid.is_text[:, column].any():
-        return values if values.dtype.kind in "if" else pd.Series(numbers.astype(int), name=name)
+    numbers, values = table.grid.numbers[:, column], read_columns(table, [column])[column]
+    if not table.grid.is_text[:, column].any():
+        is_integer = values.dtype.kind != "f" and _is_integer(numbers)
+        return pd.Series(numbers.astype(int if is_integer else float), name=values.name)
     labels = values.dropna().unique()
-    n_words = sum(not is_number(label) for label in labels)
-    if not n_words or len(labels) - n_words > max(2, n_words, np.isfinite(numbers).sum() / 10):
-        check_numeric(table, [column], is_target=True)
-    _check_letter_case(values, name)
+    words = [s for s in labels if not is_number(s) and not FORMATTED_NUMBER.fullmatch(s)]
+    if len(labels) > _MAX_CLASSES_WITH_UNIT:
+        words = [word for word in words if not _INTEGER_WITH_UNIT.fullmatch(word)]
+    if not words or len(labels) - len(words) > max(2, len(words), np.isfinite(numbers).sum() / 10):
+        check_numeric(table, [column])
+    _check_letter_case(values)
     return values
 
 
-def _check_letter_case(labels: pd.Series, name: str) -> None:
+def _check_letter_case(labels: pd.Series) -> None:
     distinct = labels.dropna().drop_duplicates().astype(str)
     if len(conflicts := distinct[distinct.str.casefold().duplicated(keep=False)]):
         raise ValueError(
-            f"{name!r} holds labels that differ only in letter case: {format_list(conflicts)}. "
-            "Spell them alike if they mean the same, and rename one if they do not."
+            f"{labels.name!r} holds labels that differ only in letter case: "
+            f"{format_list(conflicts)}. Spell them alike if they mean the same, and rename one if "
+            "they do not."
         )
 
 
-def combine_groups(table: Table, columns: dict[int, pd.Series]) -> pd.Series:
+def combine_groups(columns: list[pd.Series]) -> pd.Series:
     """Return one group label for each combination of values in `columns`."""
-    for i, labels in columns.items():
-        _check_letter_case(labels, table.names[i])
-    first, *others = columns.values()
+    for labels in columns:
+        _check_letter_case(labels)
+    first, *others = columns
     groups = first.astype(str).str.cat([o.astype(str) for o in others], " / ") if others else first
-    return groups.rename(" / ".join(table.names[i] for i in columns))
+    return groups.rename(" / ".join(str(labels.name) for labels in columns))
 
 
-def infer_groups(table: Table, columns: dict[int, pd.Series], y: pd.Series) -> pd.Series | None:
+def infer_groups(table: Table, columns: Columns, y: pd.Series) -> pd.Series | None:
     """Return the first repeated identifier within whose values the response is constant."""
     for i, labels in columns.items():
-        if is_identifier(table, i) and not labels.hasnans and not labels.is_unique:
+        if table.is_identifier(i) and not labels.hasnans and not labels.is_unique:
             # An identifier that only restates the classes is not a specimen.
-            n_classes = min(y.nunique(), 5) if y.dtype.kind in "if" else y.nunique()
-            if labels.nunique() > max(3, n_classes) and y.groupby(labels).nunique().max() == 1:
-                table.notes.append(f"Rows with the same {table.names[i]!r} form a group.")
-                return labels.rename(table.names[i])
+            class_count = min(y.nunique(), 5) if y.dtype.kind in "if" else y.nunique()
+            if labels.nunique() > max(3, class_count) and y.groupby(labels).nunique().max() == 1:
+                return labels
     return None
 
 
-def name_samples(table: Table, columns: dict[int, pd.Series]) -> tuple[pd.Index, int | None]:
-    """Return unique sample names, and their column if they reproduce it exactly."""
-    grid = table.grid
+def find_name_columns(table: Table, columns: Columns) -> list[int]:
+    """Return the columns that can name the samples, text first."""
     candidates = [
         i
         for i, values in columns.items()
-        if is_identifier(table, i)
+        if table.is_identifier(i)
         or (i == 0 and values.dtype == "str" and values.nunique() > max(2, len(values) / 5))
-        or (i == 0 and values.dtype == "str" and values.is_unique)
-        or is_counter(grid.numbers[:, i])
+        or (i == 0 and (values.dtype == "str" or table.grid.is_transposed) and values.is_unique)
+        or is_counter(table.grid.numbers[:, i])
     ]
-    candidates.sort(key=lambda i: (columns[i].dtype != "str", not table.names[i]))
+    return sorted(candidates, key=lambda i: (columns[i].dtype != "str", not table.names[i]))
+
+
+def is_acquisition_column(table: Table, column: int, values: pd.Series) -> bool:
+    """Return whether a column of sample names may also record when each was measured."""
+    if DESIGN_FACTOR.match(table.names[column]):
+        return True
+    if values.dtype == "str":
+        return bool(values.dropna().str.contains(_DATE_OR_TIME).all())
+    return not (table.is_identifier(column) or (column == 0 and table.grid.is_transposed))
+
+
+def name_samples(table: Table, columns: Columns) -> tuple[pd.Index, int | None]:
+    """Return unique sample names, and their column if it is redundant in the metadata."""
+    grid, candidates = table.grid, find_name_columns(table, columns)
     for i in candidates:
-        index = pd.Index(columns[i], name=table.names[i] or None)
+        index = pd.Index(columns[i]).rename(table.names[i] or None)
         if index.is_unique and not index.hasnans:
-            return index, i
+            return index, None if is_acquisition_column(table, i, columns[i]) else i
     for i in candidates:
-        names = columns[i]
+        names = columns[i].rename(None)
         if names.dtype.kind == "i":  # bare numbers could be mistaken for the file's own
             occurrences = names.groupby(names).cumcount() + 1
             return pd.Index(names.astype(str) + "-" + occurrences.astype(str)), None

@@ -7,46 +7,46 @@ import numpy as np
 
 from chemlesson.arrays import BoolArray, IndexArray
 from chemlesson.formatting import format_list
-from chemlesson.io.files import Source
 from chemlesson.io.grid import Grid
-from chemlesson.io.numbers import DecimalMark, parse_number
-from chemlesson.io.row_checks import check_header, check_samples
-from chemlesson.io.table import IDENTIFIER, Table, match_name
+from chemlesson.io.numbers import DecimalMark, match_name, parse_number
+from chemlesson.io.row_checks import check_header, check_samples, is_header_missing
+from chemlesson.io.table import IDENTIFIER, Table
+from chemlesson.io.variables import NO_MEASUREMENTS
 
 
-def find_table(
-    table: Table, source: Source, decimal: DecimalMark, target: str | None, by_row: bool
-) -> None:
+def find_table(table: Table, decimal: DecimalMark, target: str | None, by_row: bool) -> None:
     """Reduce `table` to its names and samples, oriented so that samples are in rows."""
-    grid = table.grid
-    is_filled = grid.is_text | ~np.isnan(grid.numbers)
+    grid, is_filled = table.grid, table.grid.is_filled
     header_row = _find_header(table, is_filled, target if by_row else None)
     end_row = _find_end(grid, is_filled, header_row)
     if header_row:
         titles = format_list(grid.rows[:header_row] + 1)
-        table.notes.append(f"Lines above the header, not read: {titles}.")
-    positions = np.arange(len(grid.rows))
-    _set_aside(table, positions >= end_row, "Below the table, not read")
-    table.grid = table.grid.select_rows(positions[:end_row] >= header_row)
-    _set_aside_remarks(table)
-    if source.separator:
-        _align_fields(table, source, by_row)
+        table.notes.append(f"Lines above the table, not read: {titles}.")
+    indices = np.arange(len(grid.rows))
+    _exclude_rows(table, indices >= end_row, "Below the table, not read")
+    table.grid = table.grid.select_rows(indices[:end_row] >= header_row)
+    _exclude_remarks(table)
+    align_fields(table, can_skip=by_row)
     grid = table.grid
-    is_used = grid.is_text.any(axis=0) | ~np.isnan(grid.numbers).all(axis=0)
-    is_used |= np.array(grid.get_row(0)) != ""
-    if by_row:
-        table.grid = grid.select_columns(is_used)
-    else:
-        table.grid = grid.select_columns(is_used & ~np.isin(grid.columns + 1, table.skip))
-        if table.grid.numbers.size and not np.isnan(table.grid.numbers[0, 0]):
+    is_used = grid.is_filled.any(axis=0) | (np.array(grid.get_row(0)) != "")
+    table.grid = grid.select_columns(is_used & (by_row | ~np.isin(grid.columns + 1, table.skip)))
+    if not by_row:
+        if table.has_header and table.grid.numbers.size and not np.isnan(table.grid.numbers[0, 0]):
             check_header(table.grid)
         table.grid = table.grid.transpose()
-        _set_aside_remarks(table)
-    table.names = _normalize_names(table.grid.get_row(0), decimal)
-    if target is None or header_row or not match_name(table.names, target):
-        check_header(table.grid)
+        # Without a first line of names, the first column can still be the axis.
+        table.has_header = table.has_header or not is_header_missing(table.grid)
+        _exclude_remarks(table)
+    if table.has_header:
+        table.names = _normalize_names(table.grid.get_row(0), decimal)
+        if target is None or header_row or not match_name(table.names, target):
+            check_header(table.grid)
+    else:
+        table.names = [f"{'column' if by_row else 'line'} {i + 1}" for i in table.grid.columns]
+        # The checks expect a header, so the first row is repeated as one.
+        table.grid = table.grid.select_rows(np.r_[0, : len(table.grid.rows)])
     check_samples(table)
-    table.grid = table.grid.select_rows(np.arange(len(table.grid.rows)) > 0)
+    table.grid = table.grid.select_rows(slice(1, None))
 
 
 def _find_header(table: Table, is_filled: BoolArray, target: str | None) -> int:
@@ -86,11 +86,11 @@ def _find_end(grid: Grid, is_filled: BoolArray, header_row: int) -> int:
 
 
 def _find_last(mask: BoolArray) -> IndexArray:
-    """Return the position of the last True in each row."""
+    """Return the index of the last True in each row."""
     return mask.shape[1] - 1 - mask[:, ::-1].argmax(axis=1)
 
 
-def _set_aside(table: Table, mask: BoolArray, reason: str) -> None:
+def _exclude_rows(table: Table, mask: BoolArray, reason: str) -> None:
     if mask.any():
         grid = table.grid
         labels = [
@@ -102,37 +102,31 @@ def _set_aside(table: Table, mask: BoolArray, reason: str) -> None:
         table.grid = grid.select_rows(~mask)
 
 
-def _set_aside_remarks(table: Table) -> None:
+def _exclude_remarks(table: Table) -> None:
     """Remove rows that hold one text and no number, and repetitions of the header."""
     grid = table.grid
     has_number = ~np.isnan(grid.numbers).all(axis=1)
-    _require_numbers(has_number[1:])
     is_remark = ~has_number & (grid.is_text.sum(axis=1) <= 1)
-    is_equal = (grid.numbers == grid.numbers[0]) | np.isnan(grid.numbers[0])
-    for row in np.flatnonzero((is_equal & (grid.is_text == grid.is_text[0])).all(axis=1))[
-        1:
-    ].tolist():
+    is_equal = (grid.numbers == grid.numbers[:1]) | np.isnan(grid.numbers[:1])
+    is_similar = (is_equal & (grid.is_text == grid.is_text[:1])).all(axis=1)
+    for row in np.flatnonzero(is_similar & has_number.any() & table.has_header).tolist():
         is_remark[row] |= grid.get_row(row) == grid.get_row(0)
-    is_remark[0] = False
-    _require_numbers((has_number & ~is_remark)[1:])
-    _set_aside(table, is_remark, "No measurements, not read")
+    is_remark[:1] = False
+    if not (has_number & ~is_remark)[1:].any():
+        raise ValueError(f"{NO_MEASUREMENTS} Otherwise, check sheet= and skip=.")
+    _exclude_rows(table, is_remark, "No measurements, not read")
 
 
-def _require_numbers(has_number: BoolArray) -> None:
-    if not has_number.any():
-        raise ValueError("No table of numbers was found. Check path, sheet and skip.")
-
-
-def _align_fields(table: Table, source: Source, by_row: bool) -> None:
-    """Refuse lines whose numbers are shifted by a missing or an extra separator."""
+def align_fields(table: Table, can_skip: bool) -> None:
+    """Reject lines whose numbers are shifted by a missing or an extra separator."""
     grid = table.grid
-    counts = source.field_counts[grid.rows]
-    if (counts == counts[0]).all():
+    counts = table.source.field_counts[grid.rows]
+    if (counts == counts[0]).all():  # as in every workbook
         return
     is_number = ~np.isnan(grid.numbers)
-    if (counts[1:] == counts[0] + 1).all() and (is_number | grid.is_text)[:, counts[0]].any():
+    if (counts[1:] == counts[0] + 1).all() and grid.is_filled[:, counts[0]].any():
         # R's write.table omits the header of its row names.
-        row_names = grid.get_text(None, [0])[0]
+        row_names = grid.get_column(0)
         is_named = IDENTIFIER.fullmatch(row_names[0]) and not grid.is_text[1:, 1].all()
         is_label = grid.is_text[1:, 0].all() or not (grid.numbers[1:, 0] % 1).any()
         if is_label and not is_named and len(set(row_names[1:])) == len(counts) - 1:
@@ -146,7 +140,7 @@ def _align_fields(table: Table, source: Source, by_row: bool) -> None:
     is_short = (counts < max(np.median(counts), expected + 1)) & (last_numbers < expected)
     is_long = (counts > counts[0]) & (last_numbers > expected)
     if len(rows := np.flatnonzero(((is_short | is_long) & is_number.any(axis=1))[1:]) + 1):
-        can_skip = by_row and len(rows) < len(counts) / 2
+        can_skip &= len(rows) < len(counts) / 2
         raise ValueError(
             f"There are {counts[rows[0]]} cells in line {grid.rows[rows[0]] + 1} and {counts[0]} "
             "in the header, so values may be in the wrong columns. Correct the separators"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import islice
-from math import nan
+from math import isnan, nan
 from typing import Literal
 
 type DecimalMark = Literal[".", ","]
@@ -39,6 +39,14 @@ def is_number(text: str) -> bool:
     return bool(_NUMBER["."].fullmatch(text) or _NUMBER[","].fullmatch(text))
 
 
+def match_name(names: Iterable[str], name: object) -> list[int]:
+    """Return the indices of the names that equal `name` as a number, or in any case and spacing."""
+    if not isnan(number := parse_number(str(name), ".")):
+        return [i for i, known in enumerate(names) if parse_number(known, ".") == number]
+    words = str(name).casefold().split()
+    return [i for i, known in enumerate(names) if known.casefold().split() == words]
+
+
 def is_ambiguous(text: str) -> bool:
     """Return whether the value of `text` depends on the decimal mark, as in "1,234"."""
     return text[-4:-3] in (".", ",") and all(number.fullmatch(text) for number in _NUMBER.values())
@@ -49,7 +57,7 @@ def detect_decimal(cells: Iterable[str], separator: str | None) -> DecimalMark:
     margin, ambiguous = 0, None
     for cell in islice((cell for cell in cells if "." in cell or "," in cell), 20_000):
         margin += bool(_NUMBER["."].fullmatch(cell)) - bool(_NUMBER[","].fullmatch(cell))
-        # "1.234" is in doubt only where semicolons suggest a locale with decimal commas.
+        # "1.234" is ambiguous only where semicolons suggest a locale with decimal commas.
         if ("," in cell or separator == ";") and is_ambiguous(cell):
             ambiguous = cell
         if abs(margin) > DECISIVE_MARGIN:

@@ -13,7 +13,14 @@ import pandas as pd
 from chemlesson.arrays import BoolArray, FloatArray, IndexArray
 from chemlesson.io.files import Source
 from chemlesson.io.grid import Grid
-from chemlesson.io.numbers import DecimalMark, detect_decimal, is_ambiguous, is_number, parse_number
+from chemlesson.io.numbers import (
+    NA_VALUES,
+    DecimalMark,
+    detect_decimal,
+    is_ambiguous,
+    is_number,
+    parse_number,
+)
 
 # Smaller chunks save memory in the tokenizer, but each chunk costs time for each column.
 CELLS_PER_CHUNK = 100_000
@@ -22,21 +29,26 @@ MIN_WIDE_COLUMNS = 100
 
 
 def parse_grid(
-    source: Source, lines: IndexArray, decimal: DecimalMark | None, na_values: Collection[str]
+    source: Source, skip: list[int], decimal: DecimalMark | None, markers: list[str]
 ) -> tuple[Grid, DecimalMark]:
-    """Convert the cells of `lines` to numbers, and return the decimal mark that was used."""
+    """Convert the lines not in `skip` to numbers, and return the decimal mark that was used."""
+    is_read = np.fromiter(map(len, map(str.lstrip, source.records)), int) > 0
+    is_read[[number - 1 for number in skip]] = False
+    lines, na_values = np.flatnonzero(is_read), NA_VALUES.union(markers)
+    if len(lines) < 2:
+        raise ValueError("No table was found. It needs a header and a row for each sample.")
     shape, typed = (len(lines), source.width), source.typed_numbers
     numbers = np.full(shape, np.nan) if typed is None else typed[lines]
     grid = Grid(source.records, numbers, np.zeros(shape, bool), lines, np.arange(source.width))
     # Titles and the header neither decide the decimal mark nor go through pandas.
     counts = source.field_counts[lines]
-    n_head_rows = int(np.argmax(counts >= np.median(counts) - 1)) + 1
-    mark = decimal or detect_decimal(_iter_untyped_cells(grid, n_head_rows), source.separator)
-    _parse_cells(grid, range(n_head_rows), grid.columns, mark, na_values)
+    head_count = int(np.argmax(counts >= np.median(counts) - 1)) + 1
+    mark = decimal or detect_decimal(_iter_untyped_cells(grid, head_count), source.separator)
+    _parse_cells(grid, range(head_count), grid.columns, mark, na_values)
 
     is_grouped = np.zeros(shape, bool)
     chunk_size = max(70, len(lines) // 8, CELLS_PER_CHUNK // source.width)
-    for start in range(n_head_rows, len(lines), chunk_size):
+    for start in range(head_count, len(lines), chunk_size):
         rows = range(start, min(start + chunk_size, len(lines)))
         if typed is None:
             is_parsed = _parse_numeric_columns(grid, rows, mark, na_values)
@@ -48,10 +60,10 @@ def parse_grid(
             )
     if not decimal and is_grouped.any():
         # Among fractions, "1,234" is more likely mistyped than grouped into thousands.
-        is_doubtful = is_grouped & (numbers % 1 > 0).any(axis=0)
-        numbers[is_doubtful], grid.is_text[is_doubtful] = np.nan, True
+        is_mistyped = is_grouped & (numbers % 1 > 0).any(axis=0)
+        numbers[is_mistyped], grid.is_text[is_mistyped] = np.nan, True
         example = "1,234" if mark == "." else "1.234"
-        source.description += f" {example} is read as 1234 (choose with decimal=)."
+        source.description += f" {example} is read as 1234."
     for code in filter(is_number, na_values):  # such as -999
         numbers[numbers == parse_number(code, "," if "," in code else ".")] = np.nan
     return grid, mark

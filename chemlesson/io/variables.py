@@ -11,23 +11,25 @@ from chemlesson.datasets.axis import parse_axis_label
 from chemlesson.formatting import format_list
 from chemlesson.io.numbers import is_ambiguous, is_number
 from chemlesson.io.row_checks import check_orientation
-from chemlesson.io.table import IDENTIFIER, Table, is_counter, is_monotonic
+from chemlesson.io.table import DESIGN_FACTOR, Table, is_counter, is_monotonic
 
 type VariableSelection = Sequence[str | float] | str | float | slice
 
 MIN_SERIES_LENGTH = 20
+NO_MEASUREMENTS = (
+    "The table has no measurements. If it holds the reference values, read the file or sheet "
+    "with the measurements, and name this one in references=."
+)
 
 _NUMBER_IN_NAME = re.compile(r"\d+(\.\d+)?")
-_DESIGN_FACTOR = re.compile(
-    r"((measurement|analysis|run)[ _.-])?"
-    r"(batch|plate|date|day|week|lot|operator|supplier|instrument|run|rep|replicate|group|class"
-    r"|label|set|fold|injection|order|seq|sequence)[ _.-]*(id|no|number|order)?",
-    re.I,
-)
 _COVARIATE = re.compile(r"(age|sex|gender|年龄|性别)([ _(\[].*)?", re.I)
-# A censored value, a spreadsheet error, or a fraction with a unit or the other decimal mark.
+# A fraction with a unit or the other decimal mark, a percentage, or a bracketed negative.
+FORMATTED_NUMBER = re.compile(
+    r"[-+−]?(\d*[.,]\d+(e[-+−]?\d+)? ?[^\s\d.,]{0,6}|\d+\s?[%\uff05])|\(\d[\d., ]*%?\)", re.I
+)
+# Also a censored value or a spreadsheet error.
 _MALFORMED_NUMBER = re.compile(
-    r"[<>≤].*|#[a-z].*|n\.?d\.?|b?lo[dq]|[-+−]?\d*[.,]\d+(e[-+−]?\d+)? ?[^\s\d.,]{0,6}", re.I
+    rf"[<>≤].*|#[a-z].*|n\.?d\.?|b?lo[dq]|{FORMATTED_NUMBER.pattern}", re.I
 )
 
 
@@ -48,20 +50,11 @@ def select_variables(
         if names := [table.names[i] for i in columns if i in reserved]:
             raise ValueError(f"variables holds {format_list(names)}, a target or group. Remove it.")
     if not columns:
-        raise ValueError("No columns of numbers are left for X. Name them in variables.")
+        raise ValueError(f"{NO_MEASUREMENTS} Otherwise, name the columns of X in variables.")
     if names := [n for n, count in Counter(table.names[i] for i in columns).items() if count > 1]:
         raise ValueError(f"More than one variable is named {format_list(names)}. Rename them.")
     check_numeric(table, columns)
     return columns
-
-
-def is_identifier(table: Table, column: int) -> bool:
-    """Go by the name, except that "NO" or "Acid no." with fractional values is a measurement."""
-    name = table.names[column]
-    if not IDENTIFIER.fullmatch(name):
-        return False
-    may_be_measured = name == "NO" or (column and name.lower().endswith(("no", "no.")))
-    return not (may_be_measured and (table.grid.numbers[:, column] % 1 > 0).any())
 
 
 def _infer_variables(table: Table, free: list[int]) -> list[int]:
@@ -73,32 +66,32 @@ def _infer_variables(table: Table, free: list[int]) -> list[int]:
                 "is a number without a name in the header. Name it, join a header of two rows "
                 "into one, or name the columns of X in variables."
             )
-    series = defaultdict(list)  # "wl1", "wl2", ... share the key "wl#", and an axis has "#"
+    series = defaultdict(list)  # "wl1", "wl2", ... share the key "wl#", and an axis has None
     positions = [parse_axis_label(name) for name in names]
-    for i in free:
+    for i in free if table.has_header else []:
         is_axis_label = positions[i] is not None
-        series["#" if is_axis_label else _NUMBER_IN_NAME.sub("#", names[i].lower(), 1)].append(i)
-    has_axis = is_monotonic(np.array([positions[i] for i in series["#"]]))
+        series[None if is_axis_label else _NUMBER_IN_NAME.sub("#", names[i].lower(), 1)].append(i)
+    has_axis = is_monotonic(np.array([positions[i] for i in series[None]]))
     candidates = [s for s in series.values() if len(s) >= MIN_SERIES_LENGTH]
-    longest = max(candidates + [series["#"]] * has_axis, key=len, default=[])
-    is_axis = has_axis and longest is series["#"]
+    longest = max(candidates + [series[None]] * has_axis, key=len, default=[])
+    is_axis = has_axis and longest is series[None]
     if not is_axis:
         check_orientation(table, free)
     others = _find_measurements(table, sorted(set(free) - set(longest)))
-    everything = sorted(longest + others)
+    all_columns = sorted(longest + others)
     if len(longest) > len(others):
-        rival_length = max(len(s) for s in [[], *series.values()] if s is not longest)
-        has_rival = rival_length > max(3, len(longest) / 10)
+        second_length = max(len(s) for s in [[], *series.values()] if s is not longest)
+        has_second_series = second_length > max(3, len(longest) / 10)
         is_interrupted = any(longest[0] < i < longest[-1] for i in others)
         has_many_others = len(others) >= MIN_SERIES_LENGTH and not is_axis
-        if others and (has_rival or is_interrupted or has_many_others):
-            _refuse_columns(table, others, everything, "are not part of the main series")
+        if others and (has_second_series or is_interrupted or has_many_others):
+            _raise_ambiguous_columns(table, others, all_columns, "are not part of the main series")
         return longest
     if is_axis and 3 * len(longest) > len(others):
-        _refuse_columns(table, others, everything, "lie outside the axis")
-    if covariates := _find_covariates(table, everything):
-        _refuse_columns(table, covariates, everything, "may be identifiers or covariates")
-    return everything
+        _raise_ambiguous_columns(table, others, all_columns, "lie outside the axis")
+    if covariates := _find_covariates(table, all_columns):
+        _raise_ambiguous_columns(table, covariates, all_columns, "may be identifiers or covariates")
+    return all_columns
 
 
 def _find_measurements(table: Table, columns: list[int]) -> list[int]:
@@ -106,16 +99,16 @@ def _find_measurements(table: Table, columns: list[int]) -> list[int]:
     grid, measurements = table.grid, []
     may_count = np.ptp(grid.numbers[:, columns], axis=0) == len(grid.rows) - 1
     for i, has_counter_range in zip(columns, may_count, strict=True):
-        is_label = is_identifier(table, i) or _DESIGN_FACTOR.fullmatch(table.names[i])
+        is_label = table.is_identifier(i) or DESIGN_FACTOR.fullmatch(table.names[i])
         if is_label or (has_counter_range and is_counter(grid.numbers[:, i])):
             continue
         values = grid.numbers[:, i][~np.isnan(grid.numbers[:, i])]
         rows = np.flatnonzero(grid.is_text[:, i])[:200]
         texts = grid.get_text(rows, [i])[0] if len(rows) else []
         words = [text for text in texts if not _MALFORMED_NUMBER.fullmatch(text)]
-        n_words = len(words) * grid.is_text[:, i].sum() / len(texts) if texts else 0
-        n_readings = len(values) + len(texts) - len(words)
-        if n_readings > n_words or len(np.unique(values)) > len(set(words)) > 0:
+        word_count = len(words) * grid.is_text[:, i].sum() / len(texts) if texts else 0
+        reading_count = len(values) + len(texts) - len(words)
+        if reading_count > word_count or len(np.unique(values)) > len(set(words)) > 0:
             measurements.append(i)
     return measurements
 
@@ -125,19 +118,24 @@ def _find_covariates(table: Table, columns: list[int]) -> list[int]:
     numbers = table.grid.numbers
     is_integer = ~(numbers > np.floor(numbers)).any(axis=0)[columns]
     is_integer &= ~np.isnan(numbers).all(axis=0)[columns]
-    n_leading = int(is_integer.argmin()) if columns and is_integer.mean() <= 0.5 else 0
-    if n_leading > len(columns) / 3 or is_integer.sum() > n_leading + len(columns) / 4:
-        n_leading = 0  # integers are ordinary in this table
+    leading_count = int(is_integer.argmin()) if columns and is_integer.mean() <= 0.5 else 0
+    if leading_count > len(columns) / 3 or is_integer.sum() > leading_count + len(columns) / 4:
+        leading_count = 0  # integers are ordinary in this table
     if columns[:1] == [0] and is_integer[0] and len(numbers) > 7 and is_monotonic(numbers[:, 0]):
-        n_leading = max(n_leading, 1)
-    found = {*columns[:n_leading], *(i for i in columns if _COVARIATE.fullmatch(table.names[i]))}
+        leading_count = max(leading_count, 1)
+    found = {
+        *columns[:leading_count],
+        *(i for i in columns if _COVARIATE.fullmatch(table.names[i])),
+    }
     return sorted(found) if len(found) < len(columns) else []
 
 
-def _refuse_columns(table: Table, doubtful: list[int], columns: list[int], cause: str) -> NoReturn:
+def _raise_ambiguous_columns(
+    table: Table, ambiguous: list[int], columns: list[int], cause: str
+) -> NoReturn:
     raise ValueError(
-        f"The numeric columns {format_list(table.names[i] for i in doubtful)} {cause}. To keep "
-        f"them out of X, pass {_format_variables(table, sorted(set(columns) - set(doubtful)))}. "
+        f"The numeric columns {format_list(table.names[i] for i in ambiguous)} {cause}. To keep "
+        f"them out of X, pass {_format_variables(table, sorted(set(columns) - set(ambiguous)))}. "
         f"To include them, pass {_format_variables(table, columns)}."
     )
 
@@ -149,7 +147,7 @@ def _format_variables(table: Table, columns: list[int]) -> str:
     return f"variables={names}"
 
 
-def check_numeric(table: Table, columns: list[int], *, is_target: bool = False) -> None:
+def check_numeric(table: Table, columns: list[int]) -> None:
     """Raise ValueError, with the argument that resolves it, if a cell in `columns` is text."""
     grid = table.grid
     is_text = grid.is_text[:, columns]
@@ -161,7 +159,7 @@ def check_numeric(table: Table, columns: list[int], *, is_target: bool = False) 
     cells = np.array(grid.get_text(rows[:1000], np.array(columns)[affected]), object).T
     texts = list(dict.fromkeys(cells[is_text[rows[:1000]][:, affected]]))
     heading_rows = rows[np.isnan(grid.numbers[rows]).all(axis=1)]
-    if row in heading_rows:
+    if row in heading_rows and not table.is_reference and not FORMATTED_NUMBER.fullmatch(cell):
         fix = f"If that {grid.row_noun} is not a sample, pass {table.format_skip(heading_rows)}."
         fix += " If it starts a second table, move that table to another file." if row else ""
     elif is_number(cell):
@@ -169,12 +167,12 @@ def check_numeric(table: Table, columns: list[int], *, is_target: bool = False) 
         if is_ambiguous(cell):
             mark = "." if "," in cell else ","
             fix += f' If this mark separates thousands, pass decimal="{mark}".'
-    elif len(texts) <= 10:
+    elif len(texts) <= 10 and not FORMATTED_NUMBER.fullmatch(cell):
         fix = f"Correct it, or read it as missing with na_values={[*table.na_values, *texts]}."
     else:
-        fix = "Remove units and other text from the numbers."
+        fix = "Remove units and other text from the numbers, and write a negative one with a minus."
     remaining = [i for i, has_text in zip(columns, affected, strict=True) if not has_text]
-    if not is_target and remaining and is_text[:, affected].mean() > 0.5:
+    if remaining and is_text[:, affected].mean() > 0.5:
         fix += f" To keep such columns out of X, pass {_format_variables(table, remaining)}."
     raise ValueError(
         f"{table.names[column]!r} holds {cell!r} in {grid.format_location(row)}, where a number "

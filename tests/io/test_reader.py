@@ -52,36 +52,36 @@ FORMS = {
 
 
 @pytest.mark.parametrize("text", FORMS.values(), ids=FORMS)
-def test_a_file_reads_the_same_however_it_was_saved(read, text):
-    assert_clean(read(text))
+def test_a_file_reads_the_same_however_it_was_saved(read_text, text):
+    assert_clean(read_text(text))
 
 
 @pytest.mark.parametrize("gap", [" ", "\u00a0", "\u202f", "'"])
-def test_gaps_in_every_number_do_not_hide_the_separator(read, gap):
-    data = read("ID;fat;a;b\nP1;x;1_200,5;3_400,25\nP2;y;5_600,5;7_800,75\n".replace("_", gap))
+def test_gaps_in_every_number_do_not_hide_the_separator(read_text, gap):
+    data = read_text("ID;fat;a;b\nP1;x;1_200,5;3_400,25\nP2;y;5_600,5;7_800,75\n".replace("_", gap))
     assert data.X.to_numpy().tolist() == [[1200.5, 3400.25], [5600.5, 7800.75]]
 
 
-def test_samples_in_columns(read):
+def test_samples_in_columns(read_text):
     transposed = join_rows(zip(*ROWS, strict=True))
-    assert_clean(read(transposed, samples="columns"))
+    assert_clean(read_text(transposed, samples="columns"))
     with pytest.raises(ValueError, match='samples="columns"'):
-        read(transposed)
+        read_text(transposed)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
 @pytest.mark.parametrize("option", [None, "utf-16", "gbk"])
-def test_a_byte_order_mark_decides_the_encoding(read, encoding, option):
+def test_a_byte_order_mark_decides_the_encoding(read_text, encoding, option):
     text = "\ufeff" + CLEAN.replace("Fat", "脂肪")
-    assert_clean(read(text, encoding, target="脂肪", encoding=option))
+    assert_clean(read_text(text, encoding, target="脂肪", encoding=option))
 
 
 @pytest.mark.parametrize(("encoding", "name"), [("gbk", "脂肪"), ("cp1252", "Größe")])
-def test_another_encoding_is_named_and_never_guessed(read, encoding, name):
+def test_another_encoding_is_named_and_never_guessed(read_text, encoding, name):
     text = CLEAN.replace("Fat", name)
-    assert_clean(read(text, encoding, target=name, encoding=encoding))
+    assert_clean(read_text(text, encoding, target=name, encoding=encoding))
     with pytest.raises(ValueError, match=f'encoding="{encoding}"'):
-        read(text, encoding, target=name)
+        read_text(text, encoding, target=name)
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "xls"])
@@ -106,34 +106,34 @@ def test_workbooks(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_any_numbers_survive_a_round_trip(read, seed):
+def test_any_numbers_survive_a_round_trip(read_text, seed):
     rng = np.random.default_rng(seed)
     values = rng.normal(size=(9, 6)) * 10.0 ** rng.integers(-9, 9, 6)
     table = pd.DataFrame(values, columns=["fat", *"abcde"])
     separator, decimal = [(",", "."), (";", ","), ("\t", ","), (",", ","), (";", ".")][seed % 5]
-    data = read(table.to_csv(sep=separator, decimal=decimal))
+    data = read_text(table.to_csv(sep=separator, decimal=decimal))
     np.testing.assert_array_equal(np.c_[data.y, data.X], values)
 
 
-def test_empty_cells_stay_empty_and_no_sample_is_dropped(read):
-    data = read(CLEAN.replace("0.32", "").replace("15,", "n/a,"))
+def test_empty_cells_stay_empty_and_no_sample_is_dropped(read_text):
+    data = read_text(CLEAN.replace("0.32", "").replace("15,", "n/a,"))
     assert len(data) == 4 and np.isnan(data.X.at["A2", "900"]) and np.isnan(data.y["A3"])
     assert "Empty cells in X: 1" in repr(data) and "empty for 1 sample" in repr(data)
 
 
-def test_variables_and_groups_can_be_named(read):
-    data = read(CLEAN, variables=slice(900, "1000.5"), group=["batch", "sample"])
+def test_variables_and_groups_can_be_named(read_text):
+    data = read_text(CLEAN, variables=slice(900, "1000.5"), group=["batch", "sample"])
     assert list(data.X) == ["900", "1000.5"] and data.groups.nunique() == 4
-    assert list(read(CLEAN, variables=[1100, "900"]).X) == ["1100", "900"]
+    assert list(read_text(CLEAN, variables=[1100, "900"]).X) == ["1100", "900"]
 
 
-def test_identifiers_stay_out_of_named_variables(read):
-    data = read("Vial,fat,CO,NO,temp\n17,1,.3,.5,20\n4,2,.1,.9,21\n52,4,.7,.2,22\n")
+def test_identifiers_stay_out_of_named_variables(read_text):
+    data = read_text("Vial,fat,CO,NO,temp\n17,1,.3,.5,20\n4,2,.1,.9,21\n52,4,.7,.2,22\n")
     assert list(data.X) == ["CO", "NO", "temp"] and list(data.X.index) == [17, 4, 52]
 
 
-def test_repeated_sample_numbers_are_not_mistaken_for_row_numbers(read):
-    data = read("Sample,fat,a,b\n1,1,.1,.5\n1,1,.2,.4\n2,2,.3,.9\n2,2,.4,.8\n", group="Sample")
+def test_repeated_sample_numbers_are_not_mistaken_for_row_numbers(read_text):
+    data = read_text("Sample,fat,a,b\n1,1,.1,.5\n1,1,.2,.4\n2,2,.3,.9\n2,2,.4,.8\n", group="Sample")
     assert list(data.X.index) == ["1-1", "1-2", "2-1", "2-2"]
 
 
@@ -154,9 +154,9 @@ def test_repeated_sample_numbers_are_not_mistaken_for_row_numbers(read):
         ("fat,a,b\nCase,.1,.2\ncase,.3,.5\nctl,.2,.1\n", "differ only in letter case"),
     ],
 )
-def test_an_unclear_file_gets_a_message_with_the_cause(read, text, message):
+def test_an_unclear_file_gets_a_message_with_the_cause(read_text, text, message):
     with pytest.raises(ValueError, match=message):
-        read(text)
+        read_text(text)
 
 
 def test_a_missing_or_oversized_file(tmp_path):

@@ -25,11 +25,11 @@ SERIES = [f"nir{i}" for i in range(30)]
 COUNTS = (X * 1000).round()
 
 
-def apply_suggestion(read, cause, position=0, **options):
+def apply_suggestion(read_text, cause, position=0, **options):
     with pytest.raises(ValueError, match=cause) as error:
-        read(**options)
+        read_text(**options)
     argument = ARGUMENT.findall(str(error.value))[position]
-    return read(**options | eval(f"dict({argument})"))
+    return read_text(**options | eval(f"dict({argument})"))
 
 
 def insert_line(text, number, line):
@@ -122,8 +122,8 @@ CASES = {
 
 
 @pytest.mark.parametrize(("text", "options", "cause", "expected"), CASES.values(), ids=CASES)
-def test_the_first_suggestion_gives_the_right_table(read, text, options, cause, expected):
-    data = apply_suggestion(read, cause, text=text, **options)
+def test_the_first_suggestion_gives_the_right_table(read_text, text, options, cause, expected):
+    data = apply_suggestion(read_text, cause, text=text, **options)
     np.testing.assert_array_equal(data.X, expected)
 
 
@@ -135,13 +135,13 @@ def test_the_first_suggestion_gives_the_right_table(read, text, options, cause, 
     ],
     ids=["covariate included", "full title row"],
 )
-def test_the_second_suggestion_gives_the_right_table(read, text, cause, expected):
-    np.testing.assert_array_equal(apply_suggestion(read, cause, 1, text=text).X, expected)
+def test_the_second_suggestion_gives_the_right_table(read_text, text, cause, expected):
+    np.testing.assert_array_equal(apply_suggestion(read_text, cause, 1, text=text).X, expected)
 
 
-def test_a_column_with_units_can_be_kept_out_of_x(read):
+def test_a_column_with_units_can_be_kept_out_of_x(read_text):
     text = format_csv(make_table(mass=[f"{value}.5 g" for value in INTEGERS]))
-    np.testing.assert_array_equal(apply_suggestion(read, "'52.5 g'", text=text).X, X)
+    np.testing.assert_array_equal(apply_suggestion(read_text, "'52.5 g'", text=text).X, X)
 
 
 def test_a_spreadsheet_error_can_be_read_as_missing(tmp_path):

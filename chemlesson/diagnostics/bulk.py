@@ -8,6 +8,7 @@ projection outlyingness, as in ROBPCA (Hubert and others, 2005, Technometrics 47
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from chemlesson.arrays import BoolArray, FloatArray, IndexArray
 from chemlesson.diagnostics.limits import (
@@ -22,12 +23,12 @@ from chemlesson.models.base import divide_or_zero
 from chemlesson.models.targets import decode_classes
 
 INITIAL_FRACTION = 0.75
-MIN_GROUPS = 7  # in a smaller class, one group is more than 15% of it
+MIN_GROUPS = 14  # a smaller class stays whole: 15% of it is one sample, which nothing masks
 # A sample is excluded only at a multiple of the 1% limit. Excluding those just beyond it would
 # truncate the tail of a clean calibration, and so lower its limits.
 EXCLUSION_ALPHA = 0.01
 RESIDUAL_FACTOR = 2
-Q_FACTOR = 2.5
+Q_FACTOR = 3
 N_DIRECTIONS = 250
 MAX_STEPS = 10
 
@@ -63,10 +64,12 @@ def find_bulk(
     """Return a mask of whole groups. `scores` are those of the fit to all samples."""
     inputs = executor.inputs
     class_indices, all_samples = get_class_indices(inputs, inputs.Y), np.ones(len(scores), bool)
-    residuals, q, _ = compute_left_out_values(executor, folds, all_samples)
-    is_bulk = _select_initial_subset(scores, residuals, q, class_indices, group_indices)
-    if not np.ptp(inputs.Y[is_bulk]):  # mostly blanks, which cannot calibrate a model
-        return all_samples
+    is_bulk = all_samples
+    for _ in range(2):  # an outlier that remains after one pass is no longer masked in the second
+        residuals, q, _ = compute_left_out_values(executor, folds, is_bulk)
+        is_bulk = is_bulk & _select_subset(scores, residuals, q, class_indices, group_indices)
+        if not np.ptp(inputs.Y[is_bulk]):  # mostly blanks, which cannot calibrate a model
+            return all_samples
     for _ in range(MAX_STEPS):
         if is_bulk.all():
             break
@@ -74,7 +77,7 @@ def find_bulk(
         residual_limit = RESIDUAL_FACTOR * compute_residual_limit(
             residuals[is_bulk], EXCLUSION_ALPHA
         )
-        q_limit = Q_FACTOR * compute_q_limit(q[is_bulk], class_indices[is_bulk], EXCLUSION_ALPHA)
+        q_limit = _compute_q_cutoff(q[is_bulk], class_indices[is_bulk])
         is_outlier = ~is_bulk & ((abs(residuals) > residual_limit) | (q > q_limit))
         is_accepted = ~np.isin(group_indices, group_indices[is_outlier])
         if (is_accepted == is_bulk).all():
@@ -83,7 +86,16 @@ def find_bulk(
     return is_bulk
 
 
-def _select_initial_subset(
+def _compute_q_cutoff(q: FloatArray, class_indices: IndexArray) -> float:
+    """Multiply ROBPCA's cutoff, which varies less between subsets than the limit of Q does."""
+    roots = np.cbrt(q)  # nearly normal (Wilson and Hilferty)
+    medians = compute_class_medians(roots, class_indices)
+    sd = np.median(abs(roots - medians[class_indices])) / ndtri(0.75)
+    cutoff = (medians.max() + ndtri(1 - EXCLUSION_ALPHA) * sd) ** 3
+    return max(Q_FACTOR * cutoff, compute_q_limit(q, class_indices, EXCLUSION_ALPHA))
+
+
+def _select_subset(
     scores: FloatArray,
     residuals: FloatArray,
     q: FloatArray,

@@ -56,9 +56,10 @@ def compute_tail_limits(
     q_limit = compute_q_limit(q, class_indices, alpha)
     if alpha >= TAIL_ALPHA:
         return residual_limit, q_limit
-    # Errors grow with the distance from the center, √leverage, and inherit its tail. The residuals'
-    # own estimate is reduced, because it is about 0.3 even for normal errors, whose index is 0.
-    distance_index = _estimate_tail_index(np.sqrt(leverage))
+    # Errors grow with a left-out sample's distance from the center, and inherit its tail.
+    left_out_leverage = leverage / np.maximum(1 - leverage, 1 / len(leverage))
+    distance_index = _estimate_tail_index(np.sqrt(left_out_leverage))
+    # This estimate is reduced, because it is about 0.3 even for normal errors, whose index is 0.
     residual_index = max(distance_index, 2 / 3 * _estimate_tail_index(residuals))
     residual_factor = (TAIL_ALPHA / alpha) ** min(residual_index, MAX_RESIDUAL_TAIL_INDEX)
     q_factor = (TAIL_ALPHA / alpha) ** min(max(distance_index, _estimate_tail_index(q)), 1)

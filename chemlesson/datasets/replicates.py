@@ -43,6 +43,7 @@ def detect_replicates(X: pd.DataFrame, target: np.ndarray | None) -> IndexArray 
     if (is_missing := np.isnan(columns)).any():
         columns = np.where(is_missing, np.nanmean(columns, axis=0), columns)
     target = np.zeros(len(X), dtype=np.intp) if target is None else target
+    target = target if target.dtype.kind == "f" else np.unique(target, return_inverse=True)[1]
     values = _standardize_columns(columns)
     # Scatter can dominate the distances between spectra, so their SNV transform is tried too.
     tables = np.array([values, _standardize_columns(_standardize_columns(columns.T).T)])
@@ -97,8 +98,8 @@ def _remove_response_effect(tables: FloatArray, target: np.ndarray) -> FloatArra
 def _equalize_class_spreads(residuals: FloatArray, target: IndexArray) -> FloatArray:
     """Scale each class to a median radius of 1, so that the rows of a tight class are not close."""
     scaled = np.empty_like(residuals)
-    for label in np.unique(target):
-        members = residuals[:, target == label]
+    for label in range(target.max() + 1):
+        members = residuals.compress(target == label, axis=1)
         middle = [members.shape[1] // 2]
         members -= np.sort(members, axis=1)[:, middle]
         radii = np.sort(np.vecdot(members, members))[:, middle, None] ** 0.5
@@ -168,9 +169,11 @@ def _compute_squared_distances(X: FloatArray) -> FloatArray:
 
 def _propose_by_response(target: np.ndarray) -> Iterator[IndexArray]:
     """Group equal values of a continuous response, if most values repeat."""
+    if target.dtype.kind != "f":
+        return
     levels = pd.factorize(target)[0]
     sizes = np.bincount(levels)
-    if target.dtype.kind == "f" and (median_size := np.median(sizes)) >= 2:
+    if (median_size := np.median(sizes)) >= 2:
         is_blank = sizes[levels] > 4 * median_size
         yield np.where(is_blank, -1 - np.arange(len(target)), levels)
 
@@ -197,7 +200,8 @@ def _test_groups(
     for is_shuffled in (False, True):
         keys = np.random.default_rng(0).random(len(rows)) if is_shuffled else rows
         order = np.lexsort((keys, groups, means))
-        steps, is_inside = np.diff(residuals[:, rows[order]], axis=1), np.diff(groups[order]) == 0
+        steps = np.diff(residuals.take(rows[order], axis=1), axis=1)
+        is_inside = np.diff(groups[order]) == 0
         log_distances = np.log(np.vecdot(steps, steps) + 1e-12) / 2
         inside, across = np.sort(log_distances[:, is_inside]), np.sort(log_distances[:, ~is_inside])
         log_ratios = inside[:, n_inside // 2] - across[:, n_across // 2]
@@ -227,8 +231,11 @@ def _is_design_factor(groups: IndexArray, X: FloatArray) -> bool:
 
 def _ungroup_whole_classes(groups: IndexArray, target: np.ndarray) -> IndexArray:
     """Separate the rows of a class that lies in one group, and so could not be learned."""
-    if target.dtype.kind == "f" or groups.max() + 1 == len(groups):
+    if target.dtype.kind == "f":
         return groups
-    first_rows, classes = np.unique(target, return_index=True, return_inverse=True)[1:]
-    is_whole = np.bincount(classes, groups != groups[first_rows][classes]) == 0
-    return pd.factorize(np.where(is_whole[classes], -1 - np.arange(len(groups)), groups))[0]
+    last_groups = np.zeros(target.max() + 1, dtype=np.intp)
+    last_groups[target] = groups
+    is_whole = np.bincount(target, groups != last_groups[target])[target] == 0
+    if not is_whole.any():
+        return groups
+    return pd.factorize(np.where(is_whole, -1 - np.arange(len(groups)), groups))[0]

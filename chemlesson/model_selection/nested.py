@@ -253,27 +253,27 @@ class NestedCV(Result):
     @property
     def decision_values(self) -> pd.Series | pd.DataFrame | None:
         """As in the result of `cross_validate`, or None for a continuous response."""
-        return self._class_metrics and self._class_metrics.decision_values
+        return None if self._class_metrics is None else self._class_metrics.decision_values
 
     @property
     def confusion(self) -> pd.DataFrame | None:
         """The confusion matrix with the true class in rows, or None for a continuous response."""
-        return self._class_metrics and self._class_metrics.confusion
+        return None if self._class_metrics is None else self._class_metrics.confusion
 
     @property
     def accuracy(self) -> float | None:
         """The fraction classified correctly, or None for a continuous response."""
-        return self._class_metrics and self._class_metrics.accuracies[0]
+        return None if self._class_metrics is None else self._class_metrics.accuracies[0]
 
     @property
     def balanced_accuracy(self) -> float | None:
         """The mean of the classes' sensitivities, or None for a continuous response."""
-        return self._class_metrics and self._class_metrics.accuracies[1]
+        return None if self._class_metrics is None else self._class_metrics.accuracies[1]
 
     @property
     def auc(self) -> float | None:
         """The area under the ROC curve, as in `cross_validate`; None for a continuous response."""
-        return self._class_metrics and self._class_metrics.auc
+        return None if self._class_metrics is None else self._class_metrics.auc
 
     @property
     def cautions(self) -> list[str]:

@@ -19,6 +19,7 @@ def make_equivalent_candidates(count):
     return {f"from {start}": make_pipeline(step, cl.PLS(3)) for start, step in enumerate(steps)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [2, 10])
 def test_equivalent_candidates_are_rarely_called_clearly_worse(count):
     candidates, false_alarm_count = make_equivalent_candidates(count), 0

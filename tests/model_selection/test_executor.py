@@ -148,6 +148,7 @@ def test_keyboard_interrupt_leaves_no_threads():
     assert threading.active_count() <= before + 1  # tqdm may have started its monitor
 
 
+@pytest.mark.slow
 def test_progress_bar_appears_in_long_runs():
     code = (
         "import time, chemlesson as cl, sklearn.pipeline as p, sklearn.preprocessing as s\n"

@@ -18,6 +18,7 @@ def test_p_value_counts_ties_and_is_never_small_for_nan():
     assert compute_p_value(1.0, np.full(4, np.nan)) == compute_p_value(np.nan, np.ones(4)) == 1
 
 
+@pytest.mark.slow
 def test_false_positive_rate_and_nested_accuracy_on_noise():
     n_significant, accuracy = 0, []
     for seed in range(200):
@@ -29,6 +30,7 @@ def test_false_positive_rate_and_nested_accuracy_on_noise():
     assert np.mean(accuracy) == pytest.approx(0.5, abs=0.03)
 
 
+@pytest.mark.slow
 def test_false_positive_rate_with_a_rounded_response():
     n_significant = 0
     for seed in range(200):
@@ -84,6 +86,7 @@ def compute_grouped_p_value(seed, sizes, design, effect, permutations):
     ).p_value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", ["constant", "noisy", "paired"])
 @pytest.mark.parametrize("sizes", GROUP_SIZES.values(), ids=GROUP_SIZES)
 def test_false_positive_rate_and_power_with_groups(sizes, design):

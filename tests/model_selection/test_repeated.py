@@ -49,6 +49,7 @@ def test_zero_components_accuse_no_sample():
     assert samples["misclassified"].tolist() == [0.5] * 40
 
 
+@pytest.mark.slow
 def test_auto_repeats_converge_to_the_long_run_result():
     auto, long = (cl.repeated_cv(MODEL, STUDY, repeats=count) for count in ("auto", 20_000))
     assert len(auto.runs) < 20_000

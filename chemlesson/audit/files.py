@@ -39,7 +39,8 @@ def read_test_table(path: str | PathLike[str], *, target: str, **options: Any) -
     except MissingColumnError as error:
         if error.column != target:
             raise
-    return read_table(path, **options | {"group": None, "references": None})
+    options.update(group=None, references=None)
+    return read_table(path, **options)
 
 
 def read_audit_tables(
@@ -68,14 +69,15 @@ def read_audit_tables(
     """
     if not test_path:
         return read_table(path, **options), None
-    location = options.get("references")
+    location = options.pop("references", None)
     if location is None or match_name(find_sheets(Path(test_path).expanduser()), location):
+        options["references"] = location
         return read_table(path, **options), read_test_table(test_path, **options)
     references, test = References(location), None
-    calibration = read_table(path, **options | {"references": references})
+    calibration = read_table(path, references=references, **options)
     with suppress(MissingColumnError):
-        test = read_table(test_path, **options | {"references": None})
+        test = read_table(test_path, **options)
     if test is None:
-        test = read_test_table(test_path, **options | {"references": references})
+        test = read_test_table(test_path, references=references, **options)
     references.check_unmatched()
     return calibration, test

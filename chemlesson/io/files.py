@@ -100,7 +100,8 @@ def find_sheets(path: Path, column: object = None) -> list[str]:
     with suppress(CalamineError), CalamineWorkbook.from_path(path) as book:
         if column is None:
             return book.sheet_names
-        heads = {n: book.get_sheet_by_name(n).to_python(nrows=50) for n in book.sheet_names}
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+        heads = {sheet.name: sheet.to_python(nrows=50) for sheet in sheets}
         return [name for name, rows in heads.items() if match_name(map(str, chain(*rows)), column)]
     return []  # read_source reports a damaged workbook
 

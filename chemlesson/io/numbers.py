@@ -8,7 +8,6 @@ from typing import Literal
 
 type DecimalMark = Literal[".", ","]
 
-NA_VALUES = frozenset(["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "#N/A", "NULL", "null"])
 DECISIVE_MARGIN = 100  # cells in favor of one decimal mark
 
 _GROUP_MARKS = " '\u2019\u00a0\u202f"  # these can only separate thousands

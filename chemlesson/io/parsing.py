@@ -13,15 +13,9 @@ import pandas as pd
 from chemlesson.arrays import BoolArray, FloatArray, IndexArray
 from chemlesson.io.files import Source
 from chemlesson.io.grid import Grid
-from chemlesson.io.numbers import (
-    NA_VALUES,
-    DecimalMark,
-    detect_decimal,
-    is_ambiguous,
-    is_number,
-    parse_number,
-)
+from chemlesson.io.numbers import DecimalMark, detect_decimal, is_ambiguous, is_number, parse_number
 
+NA_VALUES = frozenset(["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "#N/A", "NULL", "null"])
 # Smaller chunks save memory in the tokenizer, but each chunk costs time for each column.
 CELLS_PER_CHUNK = 100_000
 CELLS_PER_BLOCK = 50_000  # of a table that is read as one column

@@ -1,11 +1,9 @@
-"""A second table of reference values, and the matching of its rows to the measurements."""
+"""A second table of reference values, joined to the measurements."""
 
-import re
+from collections import Counter
 from dataclasses import dataclass, field, replace
-from itertools import product
 from os import PathLike
 from pathlib import Path
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -13,22 +11,14 @@ import pandas as pd
 from chemlesson.arrays import IndexArray
 from chemlesson.formatting import format_list, format_suggestion
 from chemlesson.io.files import find_sheets, read_source
-from chemlesson.io.labels import (
-    Columns,
-    find_name_columns,
-    infer_groups,
-    is_acquisition_column,
-    read_columns,
-    read_target,
-)
+from chemlesson.io.labels import Columns, infer_groups, read_columns, read_target
 from chemlesson.io.layout import align_fields
+from chemlesson.io.matching import find_key_pairs, match_names
 from chemlesson.io.numbers import DecimalMark, match_name
 from chemlesson.io.parsing import parse_grid
 from chemlesson.io.table import MissingColumnError, Table, describe_errors
 
 type ReferenceLocation = str | PathLike[str] | tuple[str | PathLike[str], str]
-
-_ROW_NUMBER = re.compile(r"(#|no|nr|number|row|idx|index|unnamed: \d+|序号)?\.?", re.I)
 
 
 def _resolve_location(
@@ -130,67 +120,55 @@ class References:
         self, table: Table, columns: Columns, own_columns: Columns, target: str | None
     ) -> tuple[IndexArray, pd.Series | None]:
         """Return the reference row of each measurement, or -1, and the names that matched."""
-        own, is_first_join = self.table, self.unused_rows is None
-        pairs = _find_key_pairs(table, columns, own, own_columns)
-        count, own_count = len(table.grid.rows), len(own.grid.rows)
-        if not is_first_join and not pairs:
+        own, pairs = self.table, find_key_pairs(table, columns, self.table, own_columns)
+        row_count, reference_count = len(table.grid.rows), len(own.grid.rows)
+        if self.unused_rows is not None and not pairs:
             raise MissingColumnError("The samples have no names to match.", target)
-        if pairs is None and count == own_count:
+        table.notes.append(f"References: {own.source.description}")
+        if pairs is None and row_count == reference_count:
             self.unused_rows = {}
-            table.notes.append(
-                f"References: {own.source.description} Neither table has sample names, so their "
-                "rows are matched by position."
-            )
-            return np.arange(count), None
+            table.notes.append("Neither table has sample names, so rows are matched by position.")
+            return np.arange(row_count), None
         if not pairs:
             raise ValueError(
-                f"The {count:,} measurements cannot be matched to the {own_count:,} rows of the "
-                f"references, because {'neither' if pairs is None else 'only one'} table has "
-                "sample names. Row numbers are not names. Give both tables a column 'sample'."
+                f"The {row_count:,} measurements cannot be matched to the {reference_count:,} rows "
+                f"of the references, because {'neither' if pairs is None else 'only one'} table "
+                "has sample names. Row numbers are not names. Give both tables a column 'sample'."
             )
-        matches = {
-            (i, j): _match_names(table.grid.get_column(i), own.grid.get_column(j)) for i, j in pairs
-        }
-        i, j = max(pairs, key=lambda pair: len(set(matches[pair][0]) - {-1}))
-        (rows, repeated), names = matches[i, j], own.grid.get_column(j)
-        if repeated:
+        matches = [match_names(table.grid.get_column(i), own.grid.get_column(j)) for i, j in pairs]
+        best = int(np.argmax([len(set(rows) - {-1}) for rows in matches]))
+        rows, (i, j) = matches[best], pairs[best]
+        names, reference_names = table.grid.get_column(i), own.grid.get_column(j)
+        self.key_name = own_columns[j].name
+        if repeated := [name for name, n in Counter(reference_names).items() if name and n > 1]:
             raise ValueError(
                 f"The references have more than one row for {format_list(repeated)} in "
-                f"{own_columns[j].name!r}. Keep one row for each name. Replicate measurements "
-                f"can share it.\n({own.source.description})"
+                f"{self.key_name!r}. Keep one row for each name. Replicate measurements can share "
+                f"it.\n({own.source.description})"
             )
         unmatched = [
-            name or table.grid.format_location(row)
-            for row, name in enumerate(table.grid.get_column(i))
-            if rows[row] < 0
+            names[k] or table.grid.format_location(k) for k in range(row_count) if rows[k] < 0
         ]
-        self.key_name, self.unmatched_samples = (
-            own_columns[j].name,
-            self.unmatched_samples + unmatched,
-        )
+        self.unmatched_samples += unmatched
         has_values = np.delete(own.grid.is_filled, j, axis=1).any(axis=1)
-        unused = {
-            row: names[row]
+        self.unused_rows = {
+            row: reference_names[row]
             for row in np.setdiff1d(np.flatnonzero(has_values), rows).tolist()
-            if names[row] and (self.unused_rows is None or row in self.unused_rows)
+            if reference_names[row] and (self.unused_rows is None or row in self.unused_rows)
         }
-        self.unused_rows = unused
-        if len(unmatched) == count:
+        if len(unmatched) == row_count:
             self.check_unmatched()
             raise MissingColumnError("No sample has a row in the references.", target)
-        table.notes.append(
-            f"References: {own.source.description} Rows are matched by {self.key_name!r}."
-        )
-        if unmatched:
-            table.notes.append(f"Samples without a reference row: {format_list(unmatched, 12)}.")
-        if unused:
-            listed = format_list(unused.values(), 12)
-            table.notes.append(
-                f"Reference rows without a sample in {table.source.path.name}: {listed}."
-            )
-        return rows, columns[i].groupby(np.where(rows < 0, -1 - np.arange(count), rows)).transform(
-            "first"
-        )
+        table.notes.append(f"Rows are matched by {self.key_name!r}.")
+        for label, items in (
+            ("Samples without a reference row", unmatched),
+            (
+                f"Reference rows without a sample in {table.source.path.name}",
+                [*self.unused_rows.values()],
+            ),
+        ):
+            table.notes += [f"{label}: {format_list(items, 12)}."] if items else []
+        return rows, columns[i]
 
     def check_unmatched(self) -> None:
         """Raise ValueError if names are unmatched on both sides, which suggests a misspelling."""
@@ -201,60 +179,3 @@ class References:
                 "the names alike in both tables. If a sample has no reference value, give it a "
                 f"row with only its name.\n({self.table.source.description})"
             )
-
-
-def _find_key_pairs(
-    table: Table, columns: Columns, references: Table, reference_columns: Columns
-) -> list[tuple[int, int]] | None:
-    """Return the pairs of columns that could hold the names, or None if neither table has any."""
-    keys, reference_keys = _find_keys(table, columns), _find_keys(references, reference_columns)
-    pairs = list(product(keys, reference_keys))
-    # If both tables have other names, consecutive numbers may only count the rows of each.
-    pairs = [(i, j) for i, j in pairs if keys[i] and reference_keys[j]] or pairs
-    pairs = pairs or [  # otherwise, a column with the same header in both tables
-        (i, j)
-        for j, values in reference_columns.items()
-        for i in match_name(table.names, references.names[j])
-        if i in columns
-        and (j == 0 or values.is_unique)
-        and not (_ROW_NUMBER.fullmatch(table.names[i]) and _is_consecutive(table, i))
-    ]
-    pairs.sort(key=lambda p: table.names[p[0]].casefold() != references.names[p[1]].casefold())
-    may_have_names = any(
-        0 in c and c[0].dtype.kind == "i" and c[0].is_unique and not _is_consecutive(t, 0)
-        for t, c in ((table, columns), (references, reference_columns))
-    )
-    return pairs if pairs or keys or reference_keys or may_have_names else None
-
-
-def _find_keys(table: Table, columns: Columns) -> dict[int, bool]:
-    """Return the columns of sample names, and whether each is more than a count of the rows."""
-    keys = {}
-    for i in find_name_columns(table, columns):
-        is_text = table.grid.is_text[:, i].mean() > 0.5
-        is_row_number = _ROW_NUMBER.fullmatch(table.names[i]) and not table.grid.is_transposed
-        if is_text or not (is_row_number or is_acquisition_column(table, i, columns[i])):
-            keys[i] = not _is_consecutive(table, i)
-    return keys
-
-
-def _is_consecutive(table: Table, column: int) -> bool:
-    numbers = table.grid.numbers[:, column]
-    steps = np.diff(numbers[~np.isnan(numbers)])
-    return len(steps) > 0 and bool((steps == 1).all())
-
-
-def _match_names(names: list[str], reference_names: list[str]) -> tuple[IndexArray, list[str]]:
-    """Return the reference row of each name, or -1, and the repeated reference names."""
-    keys, reference_keys = (pd.Index(map(_normalize_name, n)) for n in (names, reference_names))
-    if keys.nunique() < len(set(names)) or reference_keys.nunique() < len(set(reference_names)):
-        keys, reference_keys = pd.Index(names), pd.Index(reference_names)  # "a1" is not "A1" here
-    rows = {key: row for row, key in enumerate(reference_keys) if key}
-    repeated = pd.Index(reference_names)[reference_keys.duplicated() & (reference_keys != "")]
-    return np.array([rows.get(key, -1) for key in keys]), repeated.unique().tolist()
-
-
-def _normalize_name(name: str) -> str:
-    """Ignore letter case, spaces, and the difference between 1, 1.0 and 001."""
-    name = "".join(normalize("NFKC", name).casefold().split())
-    return re.sub(r"^0*(\d+)([.,]00?)?$", r"\1", name)

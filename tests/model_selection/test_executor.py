@@ -17,6 +17,9 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import chemlesson as cl
+from chemlesson.model_selection.executor import FoldExecutor
+from chemlesson.model_selection.folds import Folds
+from chemlesson.model_selection.inputs import validate_inputs
 from tests.support import make_regression_data
 
 
@@ -65,14 +68,16 @@ def test_out_of_fold_predictions_equal_a_refit(seed):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_left_out_residuals_and_q_equal_a_refit(seed):
+def test_left_out_predictions_and_q_equal_a_refit(seed):
     X, y, _, scale, is_pcr = make_random_case(seed)
-    table = cl.diagnose((cl.PCR if is_pcr else cl.PLS)(2, scale=scale), X, y).table
+    inputs = validate_inputs((cl.PCR if is_pcr else cl.PLS)(2, scale=scale), X, y, None)
+    with FoldExecutor(inputs, len(y), compute_q=True) as executor:
+        actual = executor.predict(Folds.from_labels(np.arange(len(y))[None], len(y)))
     for i in (0, 5):
         is_test = np.arange(len(y)) == i
         predicted, q = fit_nipals(X[~is_test], y[~is_test, None], X[is_test], 2, scale, is_pcr)
-        assert table.at[i, "cv_residual"] == pytest.approx(y[i] - predicted[-1].item())
-        assert table.at[i, "cv_q"] == pytest.approx(q.item(), abs=1e-9)
+        assert actual.predicted[-1, 0, i] == pytest.approx(predicted[-1].item())
+        assert actual.q[i] == pytest.approx(q.item(), abs=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -172,6 +172,7 @@ def test_predictions_and_q_equal_a_refit(step):
     assert_equals_refit(make_pipeline(step, estimator), *make_table())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ALL_STEPS, ids=format_step)
 def test_validation_functions_equal_a_refit(step):
     X, y = make_table(seed=1)

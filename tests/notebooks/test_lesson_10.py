@@ -119,7 +119,7 @@ def test_range_and_reference_noise_have_the_stated_effects(lesson, seed):
 
 def test_kennard_stone_lowers_distances_but_rmsep_only_for_meat(lesson):
     ratios = []
-    for data, model in [(lesson["meat"], cl.PLS(13)), (cl.load("gasoline"), cl.PLS(3))]:
+    for data, model in [(lesson["meat"], cl.PLS(12)), (lesson["gasoline"], cl.PLS(3))]:
         splits = [lesson["evaluate_split"](model, data, seed=seed) for seed in range(50, 100)]
         kennard_stone = lesson["evaluate_split"](model, data, method="kennard_stone")
         ratios.append(kennard_stone / pd.DataFrame(splits).mean())

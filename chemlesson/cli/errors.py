@@ -7,13 +7,15 @@ from ast import literal_eval
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-_LITERAL = r"""(?:"[^"]*"|'[^']*'|-?\d+(?:\.\d+)?|None)"""
+_LITERAL = r"""(?:"[^"]*"|'[^']*'|-?\d+(?:\.\d+)?|None|False)"""
 _VALUE = rf"(?:(slice)?([(\[](?:{_LITERAL}(?:, )?)+[)\]]|{_LITERAL}))?"
 
 
 def _format_flag(match: re.Match[str]) -> str:
     """Turn a keyword argument into the flag that has the same effect."""
     name, is_range, literal = match.groups()
+    if literal == "False":
+        return f"--no-{name}"
     flag = "--variable-range" if is_range else f"--{name.replace('_', '-')}"
     value = literal_eval(literal) if literal else []
     values = map(str, value if isinstance(value, list | tuple) else [value])

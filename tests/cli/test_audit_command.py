@@ -46,7 +46,7 @@ def test_an_error_suggests_flags_that_work(table, tmp_path, corrupt, flags):
     with pytest.raises(SystemExit, match=flags) as error:
         run_audit("meat.csv --target fat")
     assert "=" not in str(error.value) and not list(tmp_path.glob("*.html"))
-    run_audit(f"meat.csv --target fat --output report.html {flags}")
+    run_audit(f"meat.csv --target fat --output report.html {flags} --candidates autoscaling")
     assert (tmp_path / "report.html").exists()
 
 
@@ -70,11 +70,34 @@ def test_unusable_data_is_described_without_python_terms(table, flags, message):
     assert not re.search(r"=|\w\(|PLS|NaN", str(error.value))
 
 
-def test_new_samples_need_no_group_column(table, capsys):
+def test_one_reference_file_serves_two_files_without_a_header(table, capsys):
+    table[["fat"]].assign(note="a")[::-1].to_csv("lab.csv", sep=";", decimal=",")
+    table[:24].drop(columns="fat").to_csv("meat.csv", header=False)
+    table[24:].drop(columns="fat").to_csv("new.csv", header=False)
+    command = "meat.csv --target fat --references lab.csv --test new.csv --ignore-columns note"
+    with pytest.raises(SystemExit, match="pass --no-header"):
+        run_audit(command)
+    run_audit(f"{command} --no-header")
+    output = capsys.readouterr().out
+    assert "24 samples" in output and "6 test samples" in output
+
+
+def test_the_sheet_of_the_references_is_suggested_as_a_flag(table, tmp_path):
+    with pd.ExcelWriter("meat.xlsx") as writer:
+        table.drop(columns="fat").to_excel(writer, sheet_name="NIR")
+        table[["fat"]].to_excel(writer, sheet_name="Wet lab")
+    with pytest.raises(SystemExit, match="Pass --references 'Wet lab'"):
+        run_audit("meat.xlsx --target fat")
+    run_audit("meat.xlsx --target fat --references 'Wet lab'")
+    assert (tmp_path / "meat_audit.html").exists()
+
+
+def test_new_samples_need_no_group_column(table, tmp_path):
     table[:24].assign(jar=[f"J{i // 2}" for i in range(24)]).to_csv("meat.csv")
     table[24:].drop(columns="fat").to_csv("new.csv")
     run_audit("meat.csv --target fat --group jar --test new.csv")
-    assert "of 6 test samples" in capsys.readouterr().out
+    page = (tmp_path / "meat_audit.html").read_text(encoding="utf-8")
+    assert re.findall(r"<th>(S\d+)</th>", page) == [f"S{i}" for i in range(24, 30)]
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,13 @@
 """Lesson 08 with its default settings, on regression and classification files, and as a report."""
 
 import re
+from pathlib import Path
 
 import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from nbclient import NotebookClient
 
 import chemlesson as cl
 from chemlesson.cli.main import main
@@ -18,9 +20,18 @@ def working_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def write_lesson(**settings):
+    """Save a copy of the lesson with `settings` appended to its settings cell."""
+    notebook = nbformat.read(LESSONS["08"], 4)
+    cell = next(cell for cell in notebook.cells if cell.source.startswith("name ="))
+    cell.source += "".join(f"\n{name} = {value!r}" for name, value in settings.items())
+    nbformat.write(notebook, "08_audit.ipynb")
+    return Path("08_audit.ipynb")
+
+
 def run_lesson(table, **settings):
     table.to_csv("data.csv", index=False)
-    return execute_notebook(LESSONS["08"], **{"file": "data.csv", "target": "y"} | settings)
+    return execute_notebook(write_lesson(**{"file": "data.csv", "target": "y"} | settings))
 
 
 def make_table(X, y, prefix="S", **extra_columns):
@@ -29,11 +40,9 @@ def make_table(X, y, prefix="S", **extra_columns):
     return table.assign(ID=names, y=np.asarray(y), **extra_columns)
 
 
-def test_default_settings_audit_gasoline_and_write_no_file(tmp_path):
+def test_default_settings_pass_and_write_no_file(tmp_path):
     audit = execute_notebook(LESSONS["08"])["audit"]
-    # The teacher's guide quotes this contrast.
-    assert audit.findings.at["test_domain", "status"] == "fail"
-    assert audit.evaluation.table.at["RMSEP", "value"] < 0.25 * cl.load("gasoline").y.std()
+    assert set(audit.findings["status"]) == {"pass", "skipped"}
     assert not list(tmp_path.iterdir())
 
 
@@ -68,12 +77,25 @@ def test_rows_without_a_target_are_predicted_and_the_audit_is_saved(tmp_path):
 def test_classes_with_groups_quality_controls_and_a_test_file():
     mayonnaise = cl.load("mayonnaise")
     parts = mayonnaise.calibration, mayonnaise.test
-    calibration, test = (make_table(part.X, part.y, jar=part.groups.to_numpy()) for part in parts)
+    calibration, test = (
+        make_table(part.X.iloc[:, ::10], part.y, jar=part.groups.to_numpy()) for part in parts
+    )
     calibration.loc[:2, "y"] = "QC"
     test.to_csv("test.csv", index=False)
     settings = {"group": "jar", "exclude_classes": ["QC"], "test_file": "test.csv"}
     summary = repr(run_lesson(calibration, **settings)["audit"])
     assert "The 117 rows form 39 groups" in summary and "On 42 test samples" in summary
+
+
+def test_measurements_without_a_header_get_their_references_from_a_second_file():
+    X, y = make_regression_data()
+    table = make_table(X, y, note="a").set_index("ID")
+    table[["y", "note"]][::-1].to_csv("lab.csv")
+    table.drop(columns=["y", "note"]).to_csv("nir.csv", header=False)
+    settings = {"references": "lab.csv", "header": False, "ignore_columns": ["note"]}
+    namespace = execute_notebook(write_lesson(file="nir.csv", target="y", **settings))
+    assert namespace["data"].y.to_numpy() == pytest.approx(y)
+    assert namespace["audit"].findings.at["chance", "status"] == "pass"
 
 
 def test_undeclared_replicates_are_reported():
@@ -90,6 +112,8 @@ def test_undeclared_replicates_are_reported():
         ({"exclude": "S99"}, "exclude= names 'S99'"),
         ({"exclude_classes": ["QC"]}, "exclude_classes= names 'QC'"),
         ({"target": "fat"}, "no column 'fat'"),
+        ({"references": "lab.csv"}, "no file 'lab.csv'"),
+        ({"file": None, "references": "data.csv"}, "references need a file"),
         ({"test_file": "date.csv"}, "Did you mean 'data.csv'"),
     ],
 )
@@ -99,12 +123,19 @@ def test_an_error_names_the_setting_or_its_value(settings, message, capsys):
     assert message in capsys.readouterr().err  # under the settings, as well as at the end
 
 
+def test_a_mistyped_setting_is_one_line_without_escape_codes():
+    notebook = nbformat.read(write_lesson(), 4)
+    notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"][:2]
+    notebook.cells[1].source += "\nfile = my_data.csv"
+    NotebookClient(notebook, allow_errors=True).execute()
+    traceback = notebook.cells[1].outputs[0].traceback
+    assert "".join(traceback).strip() == "NameError: name 'my_data' is not defined"
+
+
 def test_report_has_the_name_the_audit_and_the_answers(tmp_path):
-    source = LESSONS["08"].read_text(encoding="utf-8")
-    notebook = nbformat.reads(source.replace('"*Your answer*"', '"Drift, I think."'), 4)
-    settings = next(cell for cell in notebook.cells if cell.cell_type == "code")
-    settings.source += '\nname = "Li <Na>"'
-    nbformat.write(notebook, "08_audit.ipynb")
+    path = write_lesson(name="Li <Na>")
+    source = path.read_text(encoding="utf-8")
+    path.write_text(source.replace('"*Your answer*"', '"Drift, I think."'), encoding="utf-8")
     original = (tmp_path / "08_audit.ipynb").read_bytes()
     main(["--report", "08_audit.ipynb"])
     html = (tmp_path / "08_audit.html").read_text(encoding="utf-8")

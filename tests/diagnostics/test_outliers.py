@@ -11,14 +11,14 @@ def test_exact_statistics_of_an_added_peak():
     X = cl.add_peak(data.X, 7, center=1140, width=8, height=2)
     result = cl.diagnose(cl.PLS(2), X, data.y)
     table = result.table
-    assert (table["leverage"].mean(), result.limits["leverage"]) == pytest.approx((0.05, 0.15))
+    assert (table["leverage"].mean(), result.limits["leverage"]) == pytest.approx((0.05, 6 / 39))
     assert table["leverage"].idxmax() == 11
     pairs = table.loc[[11, 7], ["leverage", "residual"]].round(3)
     assert pairs.to_numpy().tolist() == [[0.136, 0.013], [0.041, -0.105]]
     assert round(table["residual"].abs().median(), 4) == 0.0059
     assert table.at[7, "q"] / table["q"].median() == pytest.approx(450, rel=0.02)
     absorbed = cl.diagnose(cl.PLS(3), X, data.y).table.loc[7]
-    assert (round(absorbed["leverage"], 3), absorbed["quadrant"]) == (0.975, "extreme misfit")
+    assert (round(absorbed["leverage"], 3), absorbed["quadrant"]) == (0.975, "misfit")
 
 
 def test_false_positive_rate_on_new_samples():
@@ -60,6 +60,86 @@ def test_gross_reference_error_among_few_samples_is_reported():
     y = np.arange(1.0, 11)
     X = y[:, None] + np.random.default_rng(0).normal(0, 0.01, (10, 20))
     assert "Check sample 9" in repr(cl.diagnose(cl.PLS(1), X, np.r_[y[:9], 100]))
+
+
+@pytest.mark.parametrize("n_components", [2, 3, 4])
+def test_alcohol_samples_are_judged_by_a_fit_to_the_others(n_components):
+    octane, with_alcohol = cl.load("octane"), [25, 26, 36, 37, 38, 39]
+    result = cl.diagnose(cl.PLS(n_components), octane)
+    pure = cl.diagnose(cl.PLS(n_components), octane.drop(with_alcohol))
+    assert result.table.query("high_q").index.tolist() == with_alcohol
+    pd.testing.assert_series_equal(result.limits, pure.limits)
+    columns = ["robust_leverage", "cv_residual", "cv_q"]
+    screened = pure.screen(octane.subset(with_alcohol))[columns]
+    np.testing.assert_allclose(result.table.loc[with_alcohol, columns], screened)
+    np.testing.assert_allclose(result.screen(octane.subset(with_alcohol))[columns], screened)
+    predicted = cl.PLS(n_components).fit(octane.X, octane.y).predict(octane.X)
+    np.testing.assert_allclose(result.table["residual"], octane.y - predicted)
+    np.testing.assert_allclose(result.model.predict(octane.X), predicted)
+
+
+@pytest.mark.parametrize("n_components", [3, 6])
+@pytest.mark.parametrize("n_spiked", [3, 6, 9])
+def test_a_group_with_one_foreign_peak_is_flagged(n_spiked, n_components):
+    gasoline, rates = cl.load("gasoline"), []
+    for seed in range(10):
+        rng, X = np.random.default_rng(seed), gasoline.X
+        spiked, center = rng.choice(X.index, n_spiked, replace=False), rng.uniform(1000, 1600)
+        for sample in spiked:
+            X = cl.add_peak(X, sample, center=center, width=10, height=0.2)
+        table = cl.diagnose(cl.PLS(n_components), X, gasoline.y).table
+        rates.append(table.loc[spiked, "high_q"].mean())
+    assert np.mean(rates) >= 0.85
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_group_of_wrong_references_exceeds_the_familywise_limit(seed):
+    mixtures = cl.simulate_mixtures(seed=seed)
+    is_wrong = np.arange(40) < 6
+    result = cl.diagnose(cl.PLS(2), mixtures.X, mixtures.y + 0.3 * is_wrong)
+    limit = result.compute_limits(0.01 / 40)["residual"]
+    np.testing.assert_array_equal(result.table["cv_residual"].abs() > limit, is_wrong)
+
+
+def test_replicates_of_an_outlier_are_excluded_with_it():
+    mixtures, groups = cl.simulate_mixtures(), np.arange(40) // 2
+    X = cl.add_peak(mixtures.X, 7, center=1140, width=8, height=2)
+    result = cl.diagnose(cl.PLS(2), X, mixtures.y, groups=groups)
+    expected = cl.diagnose(cl.PLS(2), mixtures.drop([6, 7]), groups=np.delete(groups, [6, 7]))
+    pd.testing.assert_series_equal(result.limits, expected.limits)
+
+
+def test_a_calibration_of_mostly_blanks_keeps_its_other_samples():
+    y = np.r_[np.zeros(36), 1, 2, 3, 4]
+    X = y[:, None] + np.random.default_rng(0).normal(0, 0.01, (40, 20))
+    table = cl.diagnose(cl.PLS(1), X, y).table
+    assert table["cv_residual"].abs().max() < 0.05
+
+
+def simulate_skewed_mixtures(n_samples, rng):
+    concentrations = rng.lognormal(0, 0.8, (n_samples, 3))
+    X = concentrations @ rng.uniform(size=(3, 100)) + rng.normal(0, 0.02, (n_samples, 100))
+    return X, concentrations[:, 0] + rng.normal(0, 0.05, n_samples)
+
+
+def simulate_lognormal_intensities(n_samples, rng):
+    factors = rng.normal(size=(n_samples, 3))
+    logs = factors @ rng.normal(0, 0.4, (3, 100)) + rng.normal(0, 0.7, (n_samples, 100))
+    return np.exp(logs), factors[:, 0] + rng.normal(0, 0.3, n_samples)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("simulate", [simulate_skewed_mixtures, simulate_lognormal_intensities])
+@pytest.mark.parametrize("n_samples", [20, 60])
+def test_familywise_limits_hold_on_skewed_data(simulate, n_samples):
+    has_flag = []
+    for seed in range(100):
+        result = cl.diagnose(
+            cl.PLS(3, scale=True), *simulate(n_samples, np.random.default_rng(seed))
+        )
+        maxima = result.table[["cv_residual", "cv_q"]].abs().max().to_numpy()
+        has_flag.append((maxima > result.compute_limits(0.01 / n_samples)[["residual", "q"]]).any())
+    assert np.mean(has_flag) <= 0.1  # 5%, and two standard errors
 
 
 @pytest.mark.parametrize("scale", [False, True])

@@ -64,7 +64,15 @@ def test_false_positive_rates_hold_on_other_seeds():
 def test_octane_samples_with_alcohol_mask_one_another():
     octane = cl.load("octane")
     has_alcohol = octane.meta["alcohol"] == "yes"
-    inside = cl.diagnose(cl.PLS(2), octane).table[has_alcohol]
-    screened = cl.diagnose(cl.PLS(2), octane.drop(has_alcohol)).screen(octane.X[has_alcohol])
-    assert (inside["high_q"].sum(), inside["high_leverage"].sum()) == (0, 2)
-    assert screened["quadrant"].tolist() == ["extreme misfit"] * 6
+    two, four = (cl.diagnose(cl.PLS(n), octane).table for n in (2, 4))
+    n_highest = [(q[has_alcohol] > q[~has_alcohol].max()).sum() for q in (two["q"], four["q"])]
+    assert n_highest == [2, 0]
+    assert two.loc[has_alcohol, "quadrant"].tolist() == ["extreme misfit"] * 6
+    assert two["high_q"].equals(has_alcohol.rename("high_q"))
+
+
+def test_a_gross_outlier_does_not_move_the_q_limit():
+    result = diagnose_foreign_peak(42, 2)
+    expected = cl.diagnose(cl.PLS(2), cl.simulate_mixtures().drop(7)).limits["q"]
+    assert result.limits["q"] == pytest.approx(expected)
+    assert result.table.at[7, "cv_q"] / expected == pytest.approx(600, rel=0.05)

@@ -83,7 +83,8 @@ def test_gasoline_test_spectra_share_a_residual_that_predictions_ignore(lesson):
     blocks = np.arange(1, 51).reshape(5, 10)
     pairs = [(gasoline.calibration.drop(block), gasoline.subset(block)) for block in blocks]
     assert sum(lesson["count_high_q"](*pair) for pair in pairs) == 0
-    pairs = [cl.split_dataset(gasoline, test_size=1 / 6, seed=seed) for seed in range(20, 50)]
+    all_rows = cl.Dataset(gasoline.X, gasoline.y)
+    pairs = [cl.split_dataset(all_rows, test_size=1 / 6, seed=seed) for seed in range(20, 50)]
     assert sum(lesson["count_high_q"](*pair) for pair in pairs) <= 9
 
 

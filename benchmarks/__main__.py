@@ -18,6 +18,7 @@ BENCHMARKS = [
     "validation",
     "pipelines",
     "audit",
+    "verdicts",
     "scaling",
     "reading",
     "panels",

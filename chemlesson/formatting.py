@@ -2,14 +2,27 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from math import isfinite
+from math import floor, isfinite, log10
 
 
-def format_number(value: float) -> str:
-    """Format with four significant digits, using an exponent only for extreme values."""
+def format_number(value: float, n_digits: int = 4) -> str:
+    """Format with `n_digits` significant digits, using an exponent only for extreme values."""
     if not isfinite(value):
         return "n/a"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:#.4g}"
+    is_large = 10 ** (n_digits - 1) <= abs(value) < 1e9
+    return f"{value:,.0f}" if is_large else f"{value:#.{n_digits}g}"
+
+
+def format_estimate(value: float, lower: float, upper: float, name: str, unit: str = "") -> str:
+    """Return "0.24 (`name` 0.20 to 0.29)", with no more digits than the interval supports."""
+    if not 0 < upper - lower < float("inf"):
+        return format_number(value, 3) + unit
+    n_decimals = -floor(log10(min(value - lower or upper - value, upper - lower) / 2))
+    n_decimals = max(n_decimals, 0) if unit else n_decimals  # 95%, and not 100%
+    texts = [
+        f"{round(x, n_decimals):z,.{max(n_decimals, 0)}f}{unit}" for x in (value, lower, upper)
+    ]
+    return f"{texts[0]} ({name} {texts[1]} to {texts[2]})"
 
 
 def format_count(count: int, noun: str) -> str:

@@ -1,15 +1,17 @@
 """The computations of an audit: model selection, validation and diagnostics."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from chemlesson.arrays import FloatArray, IndexArray
-from chemlesson.audit.candidates import adapt_candidates, create_candidates, prepend_step
-from chemlesson.audit.imputation import SpectrumInterpolator, impute_by_pca
+from chemlesson.audit.candidates import Candidates, create_candidates, describe_imputation
+from chemlesson.audit.steps import SpectrumInterpolator, impute_by_pca
 from chemlesson.audit.study import Study
+from chemlesson.datasets.axis import find_segments
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.diagnostics.evaluation import Evaluation, evaluate_model
 from chemlesson.diagnostics.outliers import Diagnosis, diagnose
@@ -20,7 +22,7 @@ from chemlesson.model_selection.inputs import ValidatedInputs
 from chemlesson.model_selection.nested import NestedCV, nested_cv
 from chemlesson.model_selection.permutation import compute_p_value, permutation_test
 from chemlesson.model_selection.repeated import RepeatedCV, repeated_cv
-from chemlesson.models.pipelines import Model
+from chemlesson.models.pipelines import Model, split_model
 from chemlesson.progress import track_progress
 
 N_FOLDS, N_INNER_FOLDS, MIN_SPECIMENS = 7, 5, 6
@@ -36,8 +38,8 @@ class Analysis:
     seed: int
     candidates: dict[str, Model]
     has_default_candidates: bool
-    is_at_component_limit: bool  # whether no more components could be tried
-    inputs: ValidatedInputs  # the best candidate and the calibration, with spectra interpolated
+    imputation: str  # how the best candidate fills empty cells
+    inputs: ValidatedInputs  # the best candidate and the calibration
     specimens: IndexArray  # the declared or detected group of each calibration sample
     n_folds: int
     n_inner_folds: int
@@ -53,6 +55,11 @@ class Analysis:
     evaluation: Evaluation | None
 
     @property
+    def n_specimens(self) -> int:
+        """The number of independent units in the calibration."""
+        return int(self.specimens.max()) + 1
+
+    @property
     def p_value(self) -> float:
         """Of the permutation test over all candidates."""
         return compute_p_value(self.observed_msep, self.null_msep)
@@ -63,23 +70,10 @@ class Analysis:
         return self.p_value <= 0.05 and self.comparison.n_components > 0
 
 
-def run_analysis(
-    study: Study, candidates: Mapping[str, Model] | Sequence[str] | None, seed: int
-) -> Analysis:
+def run_analysis(study: Study, candidates: Candidates, seed: int) -> Analysis:
     """Select a model on the calibration, estimate its error, and apply it to the other samples."""
-    # Interpolation uses one row at a time, so it can run once, before the folds.
-    X, n_calibration = study.all_rows, len(study.calibration)
-    is_interpolated = study.has_spectra and X.isna().any(axis=None)
-    if is_interpolated:
-        X = pd.DataFrame(SpectrumInterpolator().fit_transform(X.to_numpy()), X.index, X.columns)
-    data = replace(study.calibration, X=X[:n_calibration])
-
-    def get_candidates(limit: int) -> dict[str, Model]:
-        if isinstance(candidates, Mapping):
-            return adapt_candidates(candidates, study)
-        return create_candidates(study, limit, candidates)
-
-    initial = get_candidates(1)
+    X, data, n_calibration = study.all_rows, study.calibration, len(study.calibration)
+    initial = create_candidates(study, X, candidates, 1)
     specimens = _get_specimens(next(iter(validate_candidates(initial, data, None, None).values())))
     n_specimens = int(specimens.max()) + 1
     n_folds = min(N_FOLDS, n_specimens)
@@ -90,7 +84,7 @@ def run_analysis(
     with track_progress(4 + len(initial), "step", delay=0) as progress_bar:
         max_components = min(X.shape[1], n_calibration * (n_folds - 1) // n_folds - 1)
         for limit in COMPONENT_LIMITS:
-            models = get_candidates(min(limit, max_components))
+            models = create_candidates(study, X, candidates, min(limit, max_components))
             comparison = compare_models(
                 models, data, repeats=N_COMPARISON_REPEATS, folds=n_folds, seed=seed, rule=rule
             )
@@ -113,11 +107,22 @@ def run_analysis(
         )
         progress_bar.update()
 
+        # An imputation that ignores y leaves a permutation test exact, so it can run once.
+        complete = _impute_table(X, study.has_spectra)
+        complete_data, tests = replace(data, X=complete[:n_calibration].set_axis(data.X.index)), []
+        # Permutations are the slowest step, so they try no more components than were needed.
+        n_needed = min(max(comparison.n_components, COMPONENT_LIMITS[0]), max_components)
+        complete_models = create_candidates(study, complete, candidates, n_needed)
         # One seed gives every candidate the same permutations, so their minima can be combined.
-        tests = []
-        for model in models.values():
+        for name in models:
             tests.append(
-                permutation_test(model, data, permutations=N_PERMUTATIONS, folds=n_folds, seed=seed)
+                permutation_test(
+                    complete_models[name],
+                    complete_data,
+                    permutations=N_PERMUTATIONS,
+                    folds=n_folds,
+                    seed=seed,
+                )
             )
             progress_bar.update()
 
@@ -132,27 +137,21 @@ def run_analysis(
         )
         progress_bar.update()
 
-        complete = impute_by_pca(X)
-        diagnostic_model = inputs.with_n_components(max(1, comparison.n_components)).model
-        diagnosis = diagnose(diagnostic_model, replace(data, X=complete[:n_calibration]))
+        diagnostic_model = clone(complete_models[comparison.best])
+        split_model(diagnostic_model)[1].n_components = max(1, comparison.n_components)
+        diagnosis = diagnose(diagnostic_model, complete_data)
         has_new_samples = len(X) > n_calibration
         screening = (
             diagnosis.screen(complete[n_calibration:]) if has_new_samples else diagnosis.table[:0]
         )
         progress_bar.update()
 
-    model = comparison.model
-    if is_interpolated:
-        interpolating = prepend_step(SpectrumInterpolator(), inputs.model, X)
-        raw_inputs = replace(inputs, model=interpolating, X=study.calibration.X)
-        model = raw_inputs.fit_model(comparison.n_components, specimens)
     return Analysis(
         study=study,
         seed=seed,
         candidates=models,
         has_default_candidates=not isinstance(candidates, Mapping),
-        is_at_component_limit=not isinstance(candidates, Mapping)
-        and limit >= min(max_components, COMPONENT_LIMITS[-1]),
+        imputation=describe_imputation(inputs.model),
         inputs=inputs,
         specimens=specimens,
         n_folds=n_folds,
@@ -165,9 +164,16 @@ def run_analysis(
         permutation_cautions=tests[0].cautions,
         diagnosis=diagnosis,
         screening=screening,
-        model=model,
-        evaluation=_evaluate_test_set(model, study.labeled_test),
+        model=comparison.model,
+        evaluation=_evaluate_test_set(comparison.model, study.labeled_test),
     )
+
+
+def _impute_table(X: pd.DataFrame, has_spectra: bool) -> pd.DataFrame:
+    if not has_spectra:
+        return impute_by_pca(X)
+    values = SpectrumInterpolator(find_segments(X.columns)).fit_transform(X.to_numpy())
+    return pd.DataFrame(values, X.index, X.columns)
 
 
 def _get_specimens(inputs: ValidatedInputs) -> IndexArray:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from chemlesson.audit import design_checks, holdout_checks, model_checks
+from chemlesson.audit import confounding, design_checks, holdout_checks, model_checks
 from chemlesson.audit.analysis import Analysis, run_analysis
 from chemlesson.audit.findings import STATUSES, Finding
 from chemlesson.audit.narrative import collect_cautions, describe_performance, describe_task
@@ -30,7 +30,7 @@ from chemlesson.models.variables import get_model_variables
 CHECKS: dict[str, Callable[[Analysis], Finding]] = {
     "chance": model_checks.check_chance,
     "replicates": design_checks.check_replicates,
-    "confounding": design_checks.check_confounding,
+    "confounding": confounding.check_confounding,
     "dominant_variable": design_checks.check_dominant_variable,
     "label_noise": model_checks.check_label_noise,
     "outliers": model_checks.check_outliers,
@@ -39,6 +39,7 @@ CHECKS: dict[str, Callable[[Analysis], Finding]] = {
     "test_overlap": holdout_checks.check_test_overlap,
     "test_domain": holdout_checks.check_test_domain,
     "test_bias": holdout_checks.check_test_bias,
+    "test_error": holdout_checks.check_test_error,
 }
 
 
@@ -51,6 +52,7 @@ def audit_model(
     seed: int = 0,
     exclude: Iterable[Hashable] = (),
     exclude_classes: Iterable[Hashable] = (),
+    ignore_columns: Iterable[Hashable] = (),
 ) -> Audit:
     """Select and validate a model, and check the study for the faults that the course teaches.
 
@@ -64,13 +66,17 @@ def audit_model(
     task : {"regression", "classification"}, optional
         By default, inferred from the response. A few integer codes are ambiguous.
     candidates : dict of name to PLS, PCR, PLSDA or Pipeline, optional
-        The simplest first. By default: raw, SNV and two derivatives for spectra, and otherwise
-        autoscaling with and without a logarithm, with as many components as they need. A list of
-        names, such as ["raw", "SNV"], selects among those.
+        By default: raw, SNV, two derivatives and the second followed by SNV for spectra, and
+        otherwise autoscaling with and without a logarithm, with as many components as they need.
+        A list of names, such as ["raw", "SNV"], selects among those.
     seed : int, default 0
         The seed of the folds and permutations.
     exclude, exclude_classes : list, optional
-        Samples, by name, and whole classes to leave out of both sets. The report lists them.
+        Samples, by name, and whole classes to leave out of both sets. The report lists them. Where
+        both sets have a sample 6, the one in the test set is "test 6".
+    ignore_columns : list, optional
+        Columns of `dataset.meta` that cannot have affected the measurements, such as a second
+        response. They are not tested for confounding, and the report lists them.
 
     Returns
     -------
@@ -86,7 +92,7 @@ def audit_model(
     ('classification', 'fail')
     """
     check_integer("seed", seed, 0)
-    study = prepare_study(dataset, test, task, exclude, exclude_classes)
+    study = prepare_study(dataset, test, task, exclude, exclude_classes, ignore_columns)
     analysis = run_analysis(study, candidates, seed)
     findings = pd.DataFrame(
         [check(analysis) for check in CHECKS.values()], pd.Index(CHECKS, name="check")
@@ -154,7 +160,7 @@ class Audit:
         """For each row without a response, its `predicted` value and any outlier `flag`."""
         study, screening = self._analysis.study, self._analysis.screening
         is_unknown = np.r_[pd.isna(study.test.y), np.ones(len(study.unknown), dtype=bool)]
-        X, flags = study.all_rows[len(study.calibration) :][is_unknown], screening[is_unknown]
+        X, flags = pd.concat([study.test.X, study.unknown.X])[is_unknown], screening[is_unknown]
         labels = np.array(["", "high leverage", "high Q", "high leverage and Q"])
         predicted = self.model.predict(X) if len(X) else []
         flag = labels[flags["high_leverage"].to_numpy() + 2 * flags["high_q"].to_numpy()]

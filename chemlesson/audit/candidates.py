@@ -8,62 +8,100 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from chemlesson.audit.imputation import MedianImputer
+from chemlesson.audit.steps import MedianImputer, SegmentDerivative, SpectrumInterpolator
 from chemlesson.audit.study import Study
 from chemlesson.checks import check_choice
+from chemlesson.datasets.axis import find_segments
 from chemlesson.models.estimators import PLS, PLSDA
 from chemlesson.models.pipelines import Model, split_model
+from chemlesson.models.steps import flatten_steps
+
+type Candidates = Mapping[str, Model] | Sequence[str] | None
 
 
 def create_candidates(
-    study: Study, n_components: int, names: Sequence[str] | None
+    study: Study, X: pd.DataFrame, candidates: Candidates, n_components: int
 ) -> dict[str, Model]:
-    """Return the default candidates, the simplest first, or only those in `names`."""
-    from chemotools.derivative import SavitzkyGolay  # slow to import
-    from chemotools.scatter import StandardNormalVariate
-
-    model_type = PLS if study.task == "regression" else PLSDA
-    X, model = study.all_rows, model_type(n_components, scale=not study.has_spectra)
-    imputers = [MedianImputer()] if X.isna().any(axis=None) else []
-    steps: dict[str, list[BaseEstimator]]
-    if study.has_spectra:
-        window = min(max(X.shape[1] // 20 * 2 + 1, 5), 15)
-        steps = {"raw": [], "SNV": [StandardNormalVariate()]}
-        for order, name in ((1, "first derivative"), (2, "second derivative")):
-            steps[name] = [SavitzkyGolay(window, polyorder=2, deriv=order, mode="interp")]
-        if (X.max(axis=1) == X.min(axis=1)).any():  # SNV of a flat spectrum is undefined
-            del steps["SNV"]
-    else:
-        steps = {"autoscaling": imputers}
-        if not (X <= 0).any(axis=None):
-            log = FunctionTransformer(np.log, feature_names_out="one-to-one")
-            steps["log + autoscaling"] = [log, *imputers]
-    if names is not None:
-        names = [names] if isinstance(names, str) else names
+    """Return the user's candidates or the default ones, each able to predict every row of X."""
+    imputers = []
+    if X.isna().any(axis=None):
+        is_spectral = study.has_spectra
+        imputers = [
+            SpectrumInterpolator(find_segments(X.columns)) if is_spectral else MedianImputer()
+        ]
+    if isinstance(candidates, Mapping):
+        return {name: _adapt_model(name, m, study, imputers) for name, m in candidates.items()}
+    steps = (_get_spectrum_steps if study.has_spectra else _get_variable_steps)(X, imputers)
+    if candidates is not None:
+        names = [candidates] if isinstance(candidates, str) else candidates
         steps = {name: steps[check_choice("candidates", name, list(steps))] for name in names}
+    model_type = PLS if study.task == "regression" else PLSDA
+    model = model_type(n_components, scale=not study.has_spectra)
     return {name: clone(make_pipeline(*s, model) if s else model) for name, s in steps.items()}
 
 
-def adapt_candidates(candidates: Mapping[str, Model], study: Study) -> dict[str, Model]:
-    """Check the user's candidates against the task, and give them an imputer if they need one."""
-    adapted, needs_imputer = {}, not study.has_spectra and study.all_rows.isna().any(axis=None)
-    for name, model in candidates.items():
-        steps, estimator = split_model(model)
-        if isinstance(estimator, PLSDA) != (study.task == "classification"):
-            raise ValueError(
-                f"candidates[{name!r}] is a {type(estimator).__name__}, which does not suit "
-                f'task="{study.task}". Use PLSDA for classes, and PLS or PCR otherwise.'
-            )
-        has_imputer = steps is not None and any("Imputer" in type(s).__name__ for s in steps)
-        adapted[name] = model
-        if needs_imputer and not has_imputer:
-            adapted[name] = prepend_step(MedianImputer(), model, study.calibration.X)
-    return adapted
+def _get_spectrum_steps(
+    X: pd.DataFrame, imputers: list[BaseEstimator]
+) -> dict[str, list[BaseEstimator]]:
+    from chemotools.scatter import StandardNormalVariate  # slow to import
+
+    first, second = (SegmentDerivative(order, find_segments(X.columns)) for order in (1, 2))
+    steps = {
+        "raw": [],
+        "SNV": [StandardNormalVariate()],
+        "first derivative": [first],
+        "second derivative": [second],
+        "second derivative + SNV": [second, StandardNormalVariate()],
+    }
+    curvature = make_pipeline(*imputers, second).fit_transform(X.to_numpy())
+    if (np.ptp(curvature, axis=1) <= 1e-12 * X.abs().max(axis=1)).any():  # SNV would divide by 0
+        del steps["second derivative + SNV"]
+    if (X.max(axis=1) == X.min(axis=1)).any():
+        del steps["SNV"]
+    return {name: [*imputers, *chain] for name, chain in steps.items()}
 
 
-def prepend_step(step: BaseEstimator, model: Model, X: pd.DataFrame) -> Pipeline:
-    """Return a pipeline that starts with `step`, and passes the names of X on to later steps."""
-    if X.columns.inferred_type == "string":
-        step.set_output(transform="pandas")
+def _get_variable_steps(
+    X: pd.DataFrame, imputers: list[BaseEstimator]
+) -> dict[str, list[BaseEstimator]]:
+    if (X <= 0).any(axis=None):
+        return {"autoscaling": imputers}
+    log = FunctionTransformer(np.log, feature_names_out="one-to-one")
+    return {"autoscaling": imputers, "log + autoscaling": [log, *imputers]}
+
+
+def _adapt_model(name: str, model: Model, study: Study, imputers: list[BaseEstimator]) -> Model:
+    """Check a user's candidate against the task, and give it an imputer if it has none."""
+    estimator = split_model(model)[1]
+    if isinstance(estimator, PLSDA) != (study.task == "classification"):
+        raise ValueError(
+            f"candidates[{name!r}] is a {type(estimator).__name__}, which does not suit "
+            f'task="{study.task}". Use PLSDA for classes, and PLS or PCR otherwise.'
+        )
+    if not imputers or _can_impute(model, study):
+        return model
+    imputer = clone(imputers[0])
+    if study.calibration.X.columns.inferred_type == "string":
+        imputer.set_output(transform="pandas")  # later steps may need the names
     steps = model.steps if isinstance(model, Pipeline) else [("model", model)]
-    return Pipeline([("imputation", step), *steps])
+    return Pipeline([("imputation", imputer), *steps])
+
+
+def _can_impute(model: Model, study: Study) -> bool:
+    """Return whether the model's own steps, however they are nested, fill every empty cell."""
+    if (steps := split_model(model)[0]) is None:
+        return False
+    try:
+        X = clone(steps).fit(study.calibration.X, study.response).transform(study.all_rows)
+    except ValueError:  # scikit-learn's refusal of NaN; any other cause recurs in the folds
+        return False
+    return not pd.isna(np.asarray(X)).any()
+
+
+def describe_imputation(model: Model) -> str:
+    """Say how a candidate fills empty cells."""
+    step_types = set(map(type, flatten_steps(model)))
+    if SpectrumInterpolator in step_types:
+        return "interpolated along the spectrum by a cubic spline"
+    method = "the median" if MedianImputer in step_types else "the model's own steps"
+    return f"imputed within each fold, by {method}"

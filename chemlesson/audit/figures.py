@@ -11,6 +11,7 @@ import numpy as np
 
 import chemlesson.plots as plots
 from chemlesson.audit.analysis import Analysis
+from chemlesson.datasets.axis import find_segments
 from chemlesson.plots.components import plot_scores
 from chemlesson.plots.predictions import plot_residuals, plot_roc
 from chemlesson.plots.style import get_literal_text_options, get_rc_params
@@ -48,7 +49,9 @@ def _render_figure(caption: str, *plot_functions: Callable[[Axes], object]) -> R
 def _plot_spectra(ax: Axes, analysis: Analysis) -> None:
     data = analysis.study.calibration
     axis = np.arange(1, data.X.shape[1] + 1) if data.axis is None else data.axis
-    plots.spectra(ax, axis, data.X.iloc[:: 1 + len(data) // MAX_SPECTRA], alpha=0.3)
+    X = data.X.to_numpy()[:: 1 + len(data) // MAX_SPECTRA]
+    for segment in find_segments(data.X.columns):
+        plots.spectra(ax, axis[segment], X[:, segment], alpha=0.3)
     ax.set(xlabel="Variable number" if data.axis is None else "Spectral axis", ylabel="Signal")
 
 

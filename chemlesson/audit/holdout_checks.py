@@ -2,19 +2,21 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import bdtrc, fdtrc, stdtrit
 
 from chemlesson.audit.analysis import Analysis
-from chemlesson.audit.findings import Finding, format_names
-from chemlesson.audit.model_checks import MAX_CHANCE_FLAG_RATE, exceeds_chance
+from chemlesson.audit.findings import Finding, Status, format_samples
+from chemlesson.audit.model_checks import find_extreme_samples
+from chemlesson.audit.study import add_prefix
 from chemlesson.datasets.replicates import detect_replicates
 from chemlesson.diagnostics.bias import reconcile
-from chemlesson.formatting import format_number
+from chemlesson.formatting import format_estimate, format_number
 from chemlesson.model_selection.holdout import find_copied_rows
 
-MAX_CHANCE_LEVERAGE_RATE = 0.1
 MAX_OVERLAP = 0.2  # a larger fraction of the test set fails
-BIAS_FAIL_ALPHA = 0.0005
+MAX_FLAG_RATE = 0.1  # of Q or leverage, among new samples like a small or skewed calibration
+WARNING_ALPHA, FAIL_ALPHA = 0.01, 0.001
+WARNING_ERROR_RATIO, FAIL_ERROR_RATIO = 1.5, 2
 
 _NO_TEST_SET = Finding("skipped", "There is no test set.")
 _NO_RESPONSES = Finding("skipped", "There is no test set with responses.")
@@ -39,8 +41,9 @@ def check_test_overlap(analysis: Analysis) -> Finding:
     is_shared = np.zeros_like(is_copy)
     if calibration.groups is not None and test.groups is not None:
         is_shared = test.groups.isin(calibration.groups).to_numpy() & ~is_copy & ~is_replicate
+    names = add_prefix(analysis.study.test_prefix, test.X.index)
     sentences = [
-        f"{description} ({mask.sum()} of {len(test)}): {format_names(test.X.index[mask])}."
+        f"{description} ({mask.sum()} of {len(test)}): {format_samples(names[mask])}."
         for description, mask in (
             ("Exact copies of calibration samples", is_copy),
             ("Likely replicates of calibration samples", is_replicate),
@@ -61,60 +64,89 @@ def check_test_domain(analysis: Analysis) -> Finding:
     table = analysis.screening[: len(analysis.study.test)]
     if table.empty:
         return _NO_TEST_SET
+    is_flagged = table["high_q"] | table["high_leverage"]
+    is_extreme = find_extreme_samples(analysis.diagnosis, table)[["q", "leverage"]].any(axis=1)
     n_specimens = len(table) if analysis.evaluation is None else analysis.evaluation.n_groups
-    limits = analysis.diagnosis.compute_limits(analysis.diagnosis.alpha / len(table))
-    is_extreme = (table["cv_q"] > limits["q"]) | (table["leverage"] > 3 * limits["leverage"])
-    is_excess = exceeds_chance(
-        table["high_q"], MAX_CHANCE_FLAG_RATE, n_specimens
-    ) or exceeds_chance(table["high_leverage"], MAX_CHANCE_LEVERAGE_RATE, n_specimens)
-    flagged = table.index[table["high_q"] | table["high_leverage"]]
-    message = f"Q or leverage flags {len(flagged)} of {len(table)} test samples"
-    if not is_excess and not is_extreme.any():
-        return Finding("pass", f"{message}, no more than chance explains.")
-    is_batch = is_excess and len(flagged) > len(table) / 2
-    return Finding(
-        "fail" if is_batch else "warning",
-        f"{message}: {format_names(flagged)}. They are unlike the calibration, so their "
-        "predictions are extrapolations, even if they turn out well."
-        + " Look for a change between the two batches, such as instrument drift."
-        * is_batch,
-    )
+    n_flagged = round(is_flagged.mean() * n_specimens)  # replicates are flagged together
+    if is_flagged.mean() > 0.5 and bdtrc(n_flagged - 1, n_specimens, MAX_FLAG_RATE) < FAIL_ALPHA:
+        return Finding(
+            "fail" if is_extreme.mean() > 0.5 else "warning",
+            f"By Q or leverage, {is_flagged.sum()} of {len(table)} test samples are unlike the "
+            "calibration, so their predictions are extrapolations, even if they turn out well. "
+            "Look for a change between the two batches, such as instrument drift.",
+        )
+    if is_extreme.any():
+        names = format_samples(table.index[is_extreme])
+        return Finding(
+            "warning",
+            f"Far outside the calibration by Q or leverage: {names}. "
+            "Such predictions are extrapolations, even if they turn out well.",
+        )
+    return Finding("pass", "No test sample lies far outside the calibration.")
 
 
 def check_test_bias(analysis: Analysis) -> Finding:
-    """Test the predictions for an offset or, for classes, for a drop in accuracy."""
+    """Test the predictions of a continuous response for an offset."""
     evaluation = analysis.evaluation
     if evaluation is None:
         return _NO_RESPONSES
+    if analysis.study.task == "classification":
+        return Finding("skipped", "Classes have no bias. An offset shows in the test error.")
     if evaluation.n_groups < 3:
         return Finding("skipped", "There are too few test specimens to detect an offset.")
-    if (expected := analysis.nested.balanced_accuracy) is not None:
-        actual, _, upper = evaluation.table.iloc[0]
-        if np.isnan(upper):
-            return Finding("skipped", "The test set has too few samples of each class to tell.")
-        message = (
-            f"Balanced accuracy is {actual:.0%} on the test set, and {expected:.0%} in nested "
-            "cross-validation."
-        )
-        if upper < expected:
-            return Finding(
-                "warning", f"{message} The test samples may be offset from the calibration."
-            )
-        return Finding("pass", message)
-
     bias, lower, upper = evaluation.table.loc["bias"]
-    message = (
-        f"The bias on the test set is {format_number(bias)} (95% interval {format_number(lower)} "
-        f"to {format_number(upper)})"
-    )
-    if reconcile(evaluation.reference, evaluation.predicted).ok or lower <= 0 <= upper:
-        return Finding("pass", f"{message}, which is small or within chance.")
+    message = f"The bias on the test set is {format_estimate(bias, lower, upper, '95% interval')}"
     # The intercept of the calibration has a sampling error of its own.
-    n_test, n_calibration = evaluation.n_groups, analysis.specimens.max() + 1
-    standard_error = evaluation.table.at["SEP", "value"] * np.sqrt(1 / n_test + 1 / n_calibration)
-    is_certain = abs(bias) > stdtrit(n_test - 1, 1 - BIAS_FAIL_ALPHA / 2) * standard_error
+    n_test, sep = evaluation.n_groups, evaluation.table.at["SEP", "value"]
+    standard_error = sep * np.sqrt(1 / n_test + 1 / analysis.n_specimens)
+    warning_limit, fail_limit = (
+        stdtrit(n_test - 1, 1 - alpha / 2) * standard_error for alpha in (WARNING_ALPHA, FAIL_ALPHA)
+    )
+    if abs(bias) <= warning_limit or reconcile(evaluation.reference, evaluation.predicted).ok:
+        return Finding(
+            "pass", f"{message}: small, or within the sampling error of the two sets together."
+        )
     return Finding(
-        "fail" if is_certain else "warning",
+        "fail" if abs(bias) > fail_limit else "warning",
         f"{message}: the predictions are too {'high' if bias > 0 else 'low'}. Look for drift in "
         "the instrument, or a change in the reference method.",
+    )
+
+
+def check_test_error(analysis: Analysis) -> Finding:
+    """Compare the test error with the nested estimate, allowing for the sampling error of both."""
+    evaluation, nested = analysis.evaluation, analysis.nested
+    if evaluation is None:
+        return _NO_RESPONSES
+    actual, sizes = evaluation.table.iat[0, 0], (evaluation.n_groups, analysis.n_specimens)
+    if np.isnan(actual):
+        return Finding("skipped", "The test set has only one class.")
+    if (accuracy := nested.balanced_accuracy) is not None:
+        from scipy.stats import fisher_exact  # slow to import
+
+        message = f"Balanced accuracy is {actual:.0%} on the test set, and {accuracy:.0%}"
+        errors = np.array([1 - actual, 1 - accuracy])
+        counts = np.rint([errors * sizes, (1 - errors) * sizes])
+        p_value = fisher_exact(counts, alternative="greater").pvalue
+    else:
+        test_rmse, nested_rmse = (format_number(value, 3) for value in (actual, nested.rmse))
+        message = f"RMSE is {test_rmse} on the test set, and {nested_rmse}"
+        errors, squares = (
+            np.array([actual, nested.rmse]),
+            (nested.predicted - nested.reference) ** 2,
+        )
+        # An F-test, with fewer degrees of freedom if the errors have heavier tails than normal.
+        relative_variance = max(2, squares.var() / squares.mean() ** 2) if squares.any() else 2
+        ratio = actual / max(nested.rmse, 1e-9 * nested.reference.std())
+        p_value = fdtrc(*(2 * np.array(sizes) / relative_variance), ratio**2)
+    message += " in nested cross-validation"
+    status: Status = "warning"
+    if p_value >= WARNING_ALPHA or errors[0] <= WARNING_ERROR_RATIO * errors[1]:
+        return Finding("pass", f"{message}. The test error is not clearly higher.")
+    if p_value < FAIL_ALPHA and errors[0] > FAIL_ERROR_RATIO * errors[1]:
+        status = "fail"
+    return Finding(
+        status,
+        f"{message}: more than chance explains. Check that each test sample has its own response, "
+        "and whether the two sets were measured alike.",
     )

@@ -1,16 +1,18 @@
 """Checks of the model on the calibration samples."""
 
+import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
+from scipy.special import ndtri, stdtrit
 
 from chemlesson.audit.analysis import N_PERMUTATIONS, Analysis
-from chemlesson.audit.findings import Finding, format_names
-from chemlesson.formatting import format_count, format_number
+from chemlesson.audit.findings import Finding, format_samples
+from chemlesson.diagnostics.limits import MAD_EFFICIENCY
+from chemlesson.diagnostics.outliers import Diagnosis
+from chemlesson.formatting import format_count
 
-MAX_CHANCE_FLAG_RATE = 0.03  # of one flag at alpha=0.01, on clean but skewed data
-MAX_FLAG_P_VALUE = 0.01
-SUSPECT_RATE = 0.9
-MAX_RELATIVE_RMSECV_RANGE, MAX_Q2_RANGE, MIN_MODE_FREQUENCY = 0.25, 0.15, 0.5
+LABEL_ALPHA = 0.05  # for the whole study
+MAX_LEVERAGE_RATIO = 3  # to its limit, which skewed concentrations always pass
+MAX_SAFE_LEVERAGE = 0.2  # below this, no sample has much influence on its own prediction
 
 
 def check_chance(analysis: Analysis) -> Finding:
@@ -20,18 +22,13 @@ def check_chance(analysis: Analysis) -> Finding:
         f"{n_as_good} of {N_PERMUTATIONS} permuted responses did as well as the real one "
         f"(p = {analysis.p_value:.2f})"
     )
-    if not analysis.has_signal:
-        reason = (
-            evidence
-            if analysis.p_value > 0.05
-            else f"no component is selected, though only {evidence}"
-        )
-        return Finding("fail", f"The model is no better than chance: {reason}. Do not use it.")
-    if analysis.nested.q2 <= 0:
+    if analysis.p_value > 0.05:
+        return Finding("fail", f"The model is no better than chance: {evidence}. Do not use it.")
+    if not analysis.has_signal or analysis.nested.q2 <= 0:
         return Finding(
             "warning",
-            f"There is some signal: {evidence}. But it is too weak to use, as the nested error is "
-            "no lower than that of predicting the mean.",
+            f"There is some signal: {evidence}. But it is too weak to use, as the model does not "
+            "reliably beat predicting the mean.",
         )
     return Finding(
         "pass",
@@ -40,77 +37,76 @@ def check_chance(analysis: Analysis) -> Finding:
 
 
 def check_label_noise(analysis: Analysis) -> Finding:
-    """Name the samples that are misclassified in nearly every repeat."""
-    if analysis.study.task == "regression":
+    """Name the misclassified samples whose decision value is an outlier within their class."""
+    if analysis.nested.decision_values is None:
         return Finding(
             "skipped", "There are no class labels. A wrong reference value is an outlier."
         )
-    if not analysis.has_signal or analysis.repeated.n_components == 0:
+    if not analysis.has_signal:
         return Finding("skipped", "A model that is no better than chance cannot judge labels.")
-    rates = analysis.repeated.samples["misclassified"]
-    if (suspects := rates.index[rates > SUSPECT_RATE]).empty:
-        return Finding(
-            "pass", f"No sample is misclassified in over {SUSPECT_RATE:.0%} of the repeats."
-        )
+    values, classes = analysis.nested.decision_values.to_numpy(), analysis.inputs.target
+    values = np.column_stack([-values, values]) if values.ndim == 1 else values
+    margins = pd.Series(values[np.arange(len(classes)), classes])  # negative if misclassified
+    margins = margins.groupby([analysis.specimens, classes]).transform("mean")  # one label each
+    deviations = margins - margins.groupby(classes).transform("median")
+    # The MAD of a small class may be low by chance, so that of all classes is a lower bound.
+    mad = deviations.abs().groupby(classes).transform("median").clip(deviations.abs().median())
+    n_specimens = analysis.n_specimens
+    t = stdtrit(MAD_EFFICIENCY * n_specimens, LABEL_ALPHA / n_specimens)
+    is_flagged = ((margins < 0) & (deviations < t * mad / ndtri(0.75))).to_numpy()
+    if not is_flagged.any():
+        return Finding("pass", "No misclassified sample lies far outside its own class.")
     return Finding(
         "warning",
-        f"Misclassified in over {SUSPECT_RATE:.0%} of the repeats ({len(suspects)} of "
-        f"{len(rates)}): {format_names(suspects)}. They may be mislabeled, or only hard to "
-        "classify. Check the records, and do not delete them on this evidence.",
+        f"Misclassified, and far outside the rest of their class: "
+        f"{format_samples(analysis.inputs.X.index[is_flagged])}. Check their labels against your "
+        "records, and do not delete them on this evidence.",
     )
 
 
-def exceeds_chance(is_flagged: pd.Series, rate: float, n_specimens: int) -> bool:
-    """Return whether more samples are flagged than a false-positive `rate` explains."""
-    n_flagged = int(is_flagged.mean() * n_specimens + 1e-9)  # replicates are flagged together
-    return n_flagged > 0 and bool(bdtrc(n_flagged - 1, n_specimens, rate) < MAX_FLAG_P_VALUE)
+def find_extreme_samples(diagnosis: Diagnosis, table: pd.DataFrame) -> pd.DataFrame:
+    """Return which rows of `table` pass limits that hold for all of them at once."""
+    limits = diagnosis.compute_limits(diagnosis.alpha / len(table))
+    leverage_limit = max(MAX_LEVERAGE_RATIO * limits["leverage"], MAX_SAFE_LEVERAGE)
+    columns = {
+        "q": table["cv_q"] > limits["q"],
+        "residual": table["cv_residual"].abs() > limits["residual"],
+        "leverage": table["robust_leverage"] > leverage_limit,
+    }
+    return pd.DataFrame({name: column.to_numpy() for name, column in columns.items()}, table.index)
 
 
 def check_outliers(analysis: Analysis) -> Finding:
-    """Report more flags than chance explains, or any sample beyond the limit at alpha / n."""
-    table, n_specimens = analysis.diagnosis.table, int(analysis.specimens.max()) + 1
-    limits = analysis.diagnosis.compute_limits(analysis.diagnosis.alpha / len(table))
+    """Name the samples that lie farther out than any sample of a clean study would."""
+    is_extreme = find_extreme_samples(analysis.diagnosis, analysis.diagnosis.table)
+    if analysis.study.task == "classification":  # label_noise judges the responses
+        is_extreme["residual"] = False
+    is_extreme["leverage"] &= ~is_extreme["q"]
+    descriptions = {
+        "q": "Far beyond the limit of Q, so the measurements are unusual",
+        "residual": "Far beyond the limit of the residual, so check the response",
+        "leverage": "Far beyond the limit of leverage, so the model leans on them",
+    }
     sentences = [
-        f"Far beyond the limit of {description}: {format_names(table.index[is_extreme])}."
-        for description, is_extreme in (
-            ("Q, so the measurements are unusual", table["cv_q"] > limits["q"]),
-            (
-                "the residual, so check the response",
-                table["cv_residual"].abs() > limits["residual"],
-            ),
-        )
-        if is_extreme.any()
+        f"{descriptions[name]}: {format_samples(column.index[column])}."
+        for name, column in is_extreme.items()
+        if column.any()
     ]
-    flags = table[["high_q", "high_residual"]]
-    flagged = table.index[flags.any(axis=1)]
-    is_excess = any(exceeds_chance(f, MAX_CHANCE_FLAG_RATE, n_specimens) for _, f in flags.items())
-    count = (
-        f"The residual or Q flags {len(flagged)} of {len(table)} samples, "
-        f"{'more' if is_excess else 'no more'} than chance explains"
-        + (f": {format_names(flagged)}." if len(flagged) else ".")
-    )
-    if sentences or is_excess:
-        return Finding(
-            "warning", " ".join([*sentences, count, "None was removed. Find the cause first."])
-        )
-    return Finding("pass", count)
+    if sentences:
+        return Finding("warning", f"{' '.join(sentences)} None was removed. Find the cause first.")
+    return Finding("pass", "No sample lies farther out than a clean study of this size explains.")
 
 
 def check_stability(analysis: Analysis) -> Finding:
-    """Report how much the error and the number of components depend on the fold assignment."""
-    repeated = analysis.repeated
-    lower, median, upper = repeated.runs["msep"].quantile([0.025, 0.5, 0.975]) ** 0.5
-    frequency = (repeated.runs["n_components"] == repeated.n_components).mean()
-    is_unstable = (
-        upper - lower > MAX_RELATIVE_RMSECV_RANGE * median
-        or upper**2 - lower**2 > MAX_Q2_RANGE * analysis.inputs.y_variance
-    )
-    message = (
-        f"Over {len(repeated.runs)} fold assignments, 95% of the RMSECV values lie between "
-        f"{format_number(lower)} and {format_number(upper)}, and {frequency:.0%} select "
-        f"{format_count(repeated.n_components, 'component')}."
-    )
-    if is_unstable or frequency < MIN_MODE_FREQUENCY:
-        subject = "error" if is_unstable else "number of components"
-        return Finding("warning", f"The {subject} depends on the fold assignment. {message}")
+    """Report the spread over fold assignments, and warn if it changes the conclusion."""
+    runs = analysis.repeated.runs
+    lower, upper = (1 - runs["msep"] / analysis.inputs.y_variance).quantile([0.025, 0.975])
+    fewest, most = runs["n_components"].quantile([0.025, 0.975], interpolation="nearest")
+    counts = f"{fewest} to " * (fewest < most) + format_count(most, "component")
+    values = " to ".join(dict.fromkeys([f"{lower:z.2f}", f"{upper:z.2f}"]))
+    message = f"Of {len(runs)} fold assignments, 95% give Q² {values}, and 95% select {counts}."
+    if lower <= 0 and check_chance(analysis).status == "pass":
+        return Finding(
+            "warning", f"Whether the model beats the mean depends on the folds. {message}"
+        )
     return Finding("pass", message)

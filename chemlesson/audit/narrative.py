@@ -3,9 +3,21 @@
 import platform
 from importlib.metadata import version
 
+import numpy as np
+from sklearn.base import BaseEstimator
+
 from chemlesson.audit.analysis import N_PERMUTATIONS, Analysis
-from chemlesson.formatting import format_count, format_list, format_number
-from chemlesson.models.pipelines import describe_estimator, split_model
+from chemlesson.audit.steps import choose_window
+from chemlesson.datasets.axis import find_segments
+from chemlesson.diagnostics.intervals import (
+    average_rates,
+    estimate_proportion,
+    estimate_regression_metrics,
+)
+from chemlesson.formatting import format_count, format_estimate, format_list
+from chemlesson.model_selection.cautions import is_still_falling
+from chemlesson.models.pipelines import split_model
+from chemlesson.models.steps import flatten_steps
 
 
 def describe_task(analysis: Analysis) -> str:
@@ -24,92 +36,117 @@ def describe_task(analysis: Analysis) -> str:
 
 def describe_performance(analysis: Analysis) -> str:
     """State the nested estimate, and the result on the test set if there is one."""
-    nested, classes = analysis.nested, analysis.inputs.classes
-    estimate = f"RMSE {format_number(nested.rmse)} and Q² {nested.q2:z.2f}"
-    if classes is not None:
-        estimate = (
-            f"a balanced accuracy of {nested.balanced_accuracy:.1%}, where guessing gives "
-            f"{1 / len(classes):.1%}"
-        )
+    nested, classes, specimens = analysis.nested, analysis.inputs.classes, analysis.specimens
+    reference, predicted = nested.reference.to_numpy(), nested.predicted.to_numpy()
+    # The errors of different folds are not independent, so these intervals are only rough.
+    if classes is None:
+        label, factor, unit = "RMSEP", 1, ""
+        table = estimate_regression_metrics(analysis.inputs.target, predicted, specimens, 0.95)
+        value, lower, upper = table.loc["RMSEP"]
+        rmse = format_estimate(value, lower, upper, "rough 95% interval")
+        estimate = f"RMSE {rmse} and Q² {nested.q2:z.2f}"
+    else:
+        label, factor, unit = "balanced accuracy", 100, "%"
+        is_correct = predicted == reference
+        rates = [estimate_proportion(is_correct, reference == c, specimens, 0.95) for c in classes]
+        value, lower, upper = factor * np.array(average_rates(rates))
+        accuracy = format_estimate(value, lower, upper, "rough 95% interval", unit)
+        estimate = f"a balanced accuracy of {accuracy}, where guessing gives {1 / len(classes):.0%}"
     text = f"Nested cross-validation of the whole choice of model gives {estimate}."
-    if analysis.evaluation is not None:
-        label = "RMSEP" if classes is None else "balanced accuracy"
-        formatter = format_number if classes is None else "{:.1%}".format
-        row = analysis.evaluation.table.iloc[0]
-        interval = f" (95% interval {formatter(row['lower'])} to {formatter(row['upper'])})"
+    if (evaluation := analysis.evaluation) is not None:
+        value, lower, upper = factor * evaluation.table.iloc[0]
         text += (
-            f" On {format_count(len(analysis.evaluation.reference), 'test sample')}, the {label} "
-            f"is {formatter(row['value'])}{interval if row.notna().all() else ''}."
+            f" On {format_count(len(evaluation.reference), 'test sample')}, the {label} is "
+            f"{format_estimate(value, lower, upper, '95% interval', unit)}."
         )
     return text
 
 
 def collect_cautions(analysis: Analysis) -> list[str]:
     """Return the cautions of every analysis, each once."""
-    cautions = analysis.comparison.cautions + analysis.nested.cautions + analysis.repeated.cautions
-    cautions += analysis.diagnosis.cautions
-    test_cautions = [] if analysis.evaluation is None else analysis.evaluation.cautions
-    cautions += analysis.permutation_cautions + test_cautions
-    if analysis.is_at_component_limit:
-        cautions = [text.replace("Try more.", "The audit cannot try more.") for text in cautions]
+    comparison = analysis.comparison
+    cautions = comparison.curve_cautions + comparison.fold_cautions
+    msep = comparison.rmse[comparison.best].dropna().to_numpy() ** 2
+    if len(msep) - 1 < analysis.inputs.X.shape[1] and is_still_falling(msep):
+        advice = "" if analysis.has_default_candidates else " Give that candidate more."
+        cautions.append(
+            f"The error is still falling near {format_count(len(msep) - 1, 'component')}, the most "
+            f"that were tried, so it may not be the lowest possible.{advice}"
+        )
+    cautions += analysis.diagnosis.cautions + analysis.permutation_cautions
+    if analysis.evaluation is not None:
+        cautions += analysis.evaluation.cautions
     return list(dict.fromkeys(cautions))
+
+
+def _describe_steps(model: BaseEstimator) -> str:
+    """Return each step as the user wrote it."""
+    return ", ".join(" ".join(repr(step).split()) for step in flatten_steps(model))
+
+
+def _describe_candidates(analysis: Analysis) -> list[str]:
+    if not analysis.has_default_candidates:
+        models = (f"{name}: {_describe_steps(m)}" for name, m in analysis.candidates.items())
+        return [f"The candidates were {'; '.join(models)}."]
+    X, limit = analysis.study.all_rows, split_model(analysis.inputs.model)[1].n_components
+    sentences = [
+        f"The candidates, each with up to {format_count(limit, 'component')}, were: "
+        f"{'; '.join(analysis.candidates)}."
+    ]
+    if any("derivative" in name for name in analysis.candidates):
+        n_segments = len(find_segments(X.columns))
+        scope = f", on each of the {n_segments} segments of the axis alone" * (n_segments > 1)
+        sentences.append(
+            f"Derivatives used Savitzky-Golay filters of {choose_window(X.shape[1])} points and "
+            f"order 2{scope}."
+        )
+    if not analysis.study.has_spectra and (is_nonpositive := (X <= 0).any()).any():
+        sentences.append(
+            "A logarithm was not tried, because of zero or negative values in "
+            f"{format_list(X.columns[is_nonpositive])}."
+        )
+    return sentences
 
 
 def describe_methods(analysis: Analysis) -> str:
     """Return a methods paragraph from which the analysis can be repeated."""
     study, comparison = analysis.study, analysis.comparison
-    candidates = [
-        name if analysis.has_default_candidates else f"{name} ({describe_estimator(model)})"
-        for name, model in analysis.candidates.items()
-    ]
-    is_nonpositive = (study.all_rows <= 0).any()
-    is_log_omitted = (
-        analysis.has_default_candidates and not study.has_spectra and is_nonpositive.any()
-    )
-    limit = max(split_model(model)[1].n_components for model in analysis.candidates.values())
-    filters = [
-        step
-        for model in analysis.candidates.values()
-        for _, step in getattr(model, "steps", [])
-        if type(step).__name__ == "SavitzkyGolay"
-    ]
-    settings = sorted({f"{s.window_length} points and order {s.polyorder}" for s in filters})
-    imputation = (
-        "Empty cells were filled by a cubic spline through each spectrum."
-        if study.has_spectra
-        else "Empty cells were imputed from the training samples of each fold, by the median"
-        + " unless a candidate had its own imputer" * (not analysis.has_default_candidates)
-        + "; for the outlier diagnostics, by iterative PCA."
-    )
+    sentences = [describe_task(analysis)]
+    if study.all_rows.isna().any(axis=None):
+        estimate = "interpolated" if study.has_spectra else "estimated by iterative PCA"
+        sentences.append(
+            f"Empty cells were {analysis.imputation}. For the permutation test and the outlier "
+            f"diagnostics they were {estimate} once, without the response."
+        )
     rule = (
         "whose RMSECV was within sd(residuals)/√n of its lowest"
         if study.task == "regression"
         else "whose MSEP was within 0.1% of its lowest, with classes coded as −1 and +1"
     )
-    packages = [f"{name} {version(name)}" for name in ("chemlesson", "scikit-learn", "chemotools")]
-    sentences = [
-        describe_task(analysis),
-        imputation * bool(study.all_rows.isna().any(axis=None)),
-        f"The candidates, each with up to {format_count(limit, 'component')}, were: "
-        f"{'; '.join(candidates)}.",
-        "A logarithm was not tried, because of zero or negative values in "
-        f"{format_list(is_nonpositive.index[is_nonpositive])}." * bool(is_log_omitted),
-        f"Savitzky-Golay filters used {' or '.join(settings)}." * bool(settings),
+    sentences += [
+        *_describe_candidates(analysis),
         f"They were compared on {format_count(comparison.repeats, 'repeat')} of "
         f"{comparison.fold_description}, with centering and preprocessing fitted in each fold.",
-        f"Each candidate took the fewest components {rule}, and the first candidate that was not "
-        "clearly worse than the lowest, by simultaneous 95% paired intervals, was chosen.",
-        "Classes were assigned by linear discriminant analysis of the predicted responses, with "
-        "equal priors." * (study.task == "classification"),
+        f"Each candidate took the fewest components {rule}, and the candidate with the lowest "
+        "RMSECV was chosen.",
+    ]
+    if study.task == "classification":
+        sentences.append(
+            "Classes were assigned by linear discriminant analysis of the predicted responses, "
+            "with equal priors."
+        )
+    packages = [f"{name} {version(name)}" for name in ("chemlesson", "scikit-learn", "chemotools")]
+    sentences += [
         f"The error of that whole choice was estimated by nested cross-validation, with "
         f"{analysis.n_folds} outer and {analysis.n_inner_folds} inner folds.",
         f"The lowest MSEP over all candidates was compared with that of {N_PERMUTATIONS} "
         "permutations of the response.",
-        "Outliers were flagged on left-out residuals and Q, at 1% limits. None was removed.",
+        "Outliers were judged against a fit to the bulk of the samples, at limits that hold for "
+        "the whole study. None was removed.",
         "There was no test set with responses."
         if analysis.evaluation is None
         else "The test set was evaluated once, on the final model.",
         f"Calculations used {', '.join(packages)} and Python {platform.python_version()}, with "
         f"seed {analysis.seed}.",
     ]
-    return " ".join(filter(None, sentences))
+    return " ".join(sentences)

@@ -1,8 +1,5 @@
 """The audit as HTML."""
 
-import re
-from collections.abc import Hashable
-
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -20,7 +17,6 @@ from chemlesson.formatting import format_list, format_number
 _environment = Environment(
     loader=PackageLoader("chemlesson.audit", "."), autoescape=True, undefined=StrictUndefined
 )
-_KEYWORD_HINT = re.compile(r" \(choose with \w+=\)")  # of read_table, for the reader of its summary
 
 
 def _render_table(table: pd.DataFrame) -> Markup:
@@ -33,12 +29,7 @@ def render_body(
     analysis: Analysis, findings: pd.DataFrame, variables: pd.Series, predictions: pd.DataFrame
 ) -> Markup:
     """Return the report without its heading, as a fragment that carries its own style."""
-    study, evaluation, is_missing = (
-        analysis.study,
-        analysis.evaluation,
-        analysis.study.all_rows.isna(),
-    )
-    imputed: list[Hashable] = is_missing.index[is_missing.any(axis=1)].tolist()
+    study = analysis.study
     descriptions = dict.fromkeys([study.calibration.description, study.test.description])
     candidates = analysis.comparison.table.rename(columns={"n_components": "components"})
     body = _environment.get_template("body.html.jinja").render(
@@ -46,17 +37,11 @@ def render_body(
         performance=describe_performance(analysis),
         findings=findings,
         cautions=collect_cautions(analysis),
-        data_notes=[
-            *(_KEYWORD_HINT.sub("", " ".join(text.split())) for text in descriptions if text),
-            *study.notes,
-        ],
+        data_notes=[*descriptions, *study.notes],
         response=study.response,
         class_counts=None if study.task == "regression" else study.response.value_counts(),
-        imputed=f"all {len(imputed):,} samples"
-        if len(imputed) == len(is_missing)
-        else format_list(imputed, len(imputed)),
-        empty_rows=format_list(study.empty_rows, len(study.empty_rows)),
-        evaluation=evaluation,
+        unusable_rows={k: format_list(v, len(v)) for k, v in study.unusable_rows.items()},
+        evaluation=analysis.evaluation,
         candidates=candidates.rename_axis(None),
         variables=variables,
         has_signal=analysis.has_signal,

@@ -2,19 +2,23 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from chemlesson.arrays import BoolArray
+from chemlesson.audit.steps import MAX_GAP, find_incomplete_spectra
 from chemlesson.checks import check_choice
-from chemlesson.datasets.axis import has_correlated_neighbors
+from chemlesson.datasets.axis import find_segments, has_spectra
 from chemlesson.datasets.dataset import Dataset
-from chemlesson.formatting import format_count, format_list
+from chemlesson.formatting import format_count, format_list, format_suggestion
 from chemlesson.model_selection.holdout import TestSet
 from chemlesson.models.inputs import match_variables, validate_column, validate_table
 
 type Task = Literal["regression", "classification"]
+type Names = Iterable[Hashable] | Hashable
 
 MAX_INTEGER_CODES = 10
 MIN_SPECTRUM_VARIABLES = 10
@@ -29,7 +33,8 @@ class Study:
     calibration: Dataset
     test: Dataset  # all test samples; `y` is NaN where there is no usable response
     unknown: Dataset  # rows of the main table without a response
-    empty_rows: list[Hashable]
+    test_prefix: str  # in messages, tells a test sample from a calibration sample of the same name
+    unusable_rows: dict[str, pd.Index]  # the names of the rows that were set aside, by cause
     notes: list[str]  # what was excluded or inferred
 
     @property
@@ -42,20 +47,27 @@ class Study:
         """The test samples that have a response."""
         return self.test.subset(pd.Series(self.test.y).notna().to_numpy())
 
-    @property
+    @cached_property
     def all_rows(self) -> pd.DataFrame:
-        """X of the calibration, the test set and the unknown samples, in that order."""
-        return pd.concat([self.calibration.X, self.test.X, self.unknown.X])
+        """X of the calibration, the test set and the unknown samples, named as in messages."""
+        test_X = self.test.X.set_axis(add_prefix(self.test_prefix, self.test.X.index))
+        return pd.concat([self.calibration.X, test_X, self.unknown.X])
+
+
+def add_prefix(prefix: str, names: pd.Index) -> pd.Index:
+    """Return sample names as the messages give them, and as `exclude` takes them."""
+    return prefix + names.astype(str) if prefix else names
 
 
 def prepare_study(
     dataset: Dataset,
     test: TestSet | None,
     task: Task | None,
-    exclude: Iterable[Hashable] | Hashable,
-    exclude_classes: Iterable[Hashable] | Hashable,
+    exclude: Names,
+    exclude_classes: Names,
+    ignore_columns: Names,
 ) -> Study:
-    """Validate the data, remove the excluded and empty rows, and assign the others their roles."""
+    """Validate the data, remove excluded and unusable rows, and assign the others their roles."""
     check_choice("task", task, (None, "regression", "classification"))
     if not isinstance(dataset, Dataset):
         raise TypeError(
@@ -64,22 +76,88 @@ def prepare_study(
         )
     if dataset.y is None:
         raise ValueError("The data have no response. Name its column with target=.")
-    notes, main = [], _align_dataset(dataset, None)
+    notes, main = list[str](), _align_dataset(dataset, None)
     if hasattr(main, "calibration") and hasattr(main, "test"):
-        fate = "are the test set" if test is None else "were replaced by the given test set"
-        notes.append(f"The {format_count(len(main.test), 'row')} marked as test {fate}.")
+        role = "are the test set" if test is None else "were replaced by the given test set"
+        notes.append(f"The {format_count(len(main.test), 'row')} marked as test {role}.")
         main, test = main.calibration, main.test if test is None else test
     holdout = main.subset([]) if test is None else _align_dataset(test, main.X.columns)
-
-    # Names are compared as text, so that 25 and "25" both work.
-    names, classes = (
-        pd.Index(np.ravel(np.array(v, dtype=object)), dtype=str) for v in (exclude, exclude_classes)
+    prefix = "test " if holdout.X.index.astype(str).isin(main.X.index.astype(str)).any() else ""
+    main = _ignore_columns(main, _format_names(ignore_columns), notes)
+    main, holdout = _exclude_rows(
+        main, holdout, prefix, _format_names(exclude), _format_names(exclude_classes), notes
     )
-    _check_exclusions(names, classes, main, holdout)
-    parts, empty_rows = [], list[Hashable]()
-    for part, role in ((main, ""), (holdout, " from the test set")):
-        y = pd.Series(part.y)
-        labels, is_named = _format_labels(y), part.X.index.astype(str).isin(names)
+
+    is_spectral = main.X.shape[1] >= MIN_SPECTRUM_VARIABLES and has_spectra(main.X)
+    causes = _find_unusable_rows(pd.concat([main.X, holdout.X]), is_spectral)
+    names = main.X.index.append(add_prefix(prefix, holdout.X.index))
+    unusable_rows = {cause: names[mask] for cause, mask in causes.items() if mask.any()}
+    is_usable = ~np.any(list(causes.values()), axis=0)
+    main, holdout = main.subset(is_usable[: len(main)]), holdout.subset(is_usable[len(main) :])
+
+    has_response = pd.Series(main.y).notna().to_numpy()
+    if not has_response.any():
+        raise ValueError("No sample has both measurements and a response. Check target=.")
+    calibration, y_test = main.subset(has_response), pd.Series(holdout.y)
+    response = pd.Series(calibration.y).infer_objects()
+    task = _resolve_task(response, task)
+    _check_responses(response, y_test.dropna(), task)
+    _check_groups(main)
+    _check_groups(holdout)
+    if task == "classification" and (is_new := y_test.notna() & ~y_test.isin(response)).any():
+        notes.append(
+            f"The calibration has no class {format_list(y_test[is_new].unique())}, so "
+            f"{format_count(is_new.sum(), 'test sample')} could not be scored."
+        )
+        holdout = replace(holdout, y=y_test.mask(is_new))
+    calibration, unknown = replace(calibration, y=response), main.subset(~has_response)
+    return Study(task, is_spectral, calibration, holdout, unknown, prefix, unusable_rows, notes)
+
+
+def _format_names(names: Names) -> pd.Index:
+    """Names are compared as text, so that 25 and "25" both work."""
+    items = [names] if isinstance(names, str) or not isinstance(names, Iterable) else names
+    return pd.Index([str(item) for item in items], dtype=str)
+
+
+def _ignore_columns(data: Dataset, names: pd.Index, notes: list[str]) -> Dataset:
+    columns = data.meta.columns.astype(str)
+    if len(unknown := names.difference(columns)):
+        raise ValueError(
+            f"ignore_columns= names {format_list(unknown)}, but the columns besides the variables "
+            f"and the response are: {format_list(columns, 12) or 'none'}."
+            + format_suggestion(unknown[0], columns)
+        )
+    if len(names):
+        notes.append(
+            f"Declared harmless, and not tested for confounding: {format_list(names, len(names))}."
+        )
+    return replace(data, meta=data.meta.loc[:, ~columns.isin(names)])
+
+
+def _exclude_rows(
+    main: Dataset, test: Dataset, prefix: str, names: pd.Index, classes: pd.Index, notes: list[str]
+) -> list[Dataset]:
+    """Return both sets without the named samples and classes, and add a note for each."""
+    main_names, test_names = main.X.index.astype(str), test.X.index.astype(str)
+    # A name that only the test set has needs no prefix.
+    names = names.where(~names.isin(test_names.difference(main_names)), prefix + names)
+    if len(unknown := names.difference(main_names.append(prefix + test_names))):
+        raise ValueError(
+            f"exclude= names {format_list(unknown)}, but the samples are {format_list(main_names)}."
+        )
+    main_labels, test_labels = (_format_labels(pd.Series(part.y)) for part in (main, test))
+    all_labels = pd.concat([main_labels, test_labels]).dropna().unique()
+    if len(unknown := classes.difference(all_labels)):
+        raise ValueError(
+            f"exclude_classes= names {format_list(unknown)}, but there are only "
+            f"{format_list(all_labels)}."
+        )
+    parts = []
+    for part, labels, is_named, role in (
+        (main, main_labels, main_names.isin(names), ""),
+        (test, test_labels, (prefix + test_names).isin(names), " from the test set"),
+    ):
         is_in_class = labels.isin(classes).to_numpy()
         items = [
             f"class {format_list([label])} ({format_count(count, 'sample')})"
@@ -89,34 +167,29 @@ def prepare_study(
             items.append(f"{format_count(len(named), 'sample')} ({format_list(named, len(named))})")
         if items:
             notes.append(f"Excluded{role} on request: {', '.join(items)}.")
-        is_excluded = is_named | is_in_class
-        is_empty = part.X.isna().all(axis=1).to_numpy() & ~is_excluded
-        empty_rows.extend(part.X.index[is_empty])
-        parts.append(part.subset(~is_excluded & ~is_empty))
-    main, holdout = parts
+        parts.append(part.subset(~is_named & ~is_in_class))
+    return parts
 
-    has_response = pd.Series(main.y).notna().to_numpy()
-    if not has_response.any():
-        raise ValueError("No sample has both measurements and a response. Check target=.")
-    calibration, y_test = main.subset(has_response), pd.Series(holdout.y)
-    response = pd.Series(calibration.y).infer_objects()
-    task = _resolve_task(response, task)
-    _check_responses(response, y_test.dropna(), task)
-    for part in parts:
-        _check_groups(part)
-    if task == "classification" and (is_new := y_test.notna() & ~y_test.isin(response)).any():
-        notes.append(
-            f"The calibration has no class {format_list(y_test[is_new].unique())}, so "
-            f"{format_count(is_new.sum(), 'test sample')} could not be scored."
+
+def _find_unusable_rows(X: pd.DataFrame, is_spectral: bool) -> dict[str, BoolArray]:
+    """Return a mask of the rows for each cause that rules them out."""
+    is_missing = X.isna().to_numpy()
+    is_empty = is_missing.all(axis=1)
+    if not is_spectral:
+        return {"no measurements": is_empty}
+    is_incomplete = find_incomplete_spectra(is_missing, find_segments(X.columns)) & ~is_empty
+    if is_incomplete.sum() > len(X) / 2:
+        counts = X[is_incomplete].isna().sum()
+        raise ValueError(
+            f"{is_incomplete.sum()} of the {len(X)} spectra are empty at one end, or in over "
+            f"{MAX_GAP} consecutive cells, most often at "
+            f"{format_list(counts.index[counts == counts.max()])}. That cannot be interpolated. "
+            "Choose a range that they all cover with variables=."
         )
-        holdout = replace(holdout, y=y_test.mask(is_new))
-    calibration = replace(calibration, y=response)
-    has_spectra = main.X.shape[1] >= MIN_SPECTRUM_VARIABLES and (
-        main.axis is not None or has_correlated_neighbors(calibration.X)
-    )
-    return Study(
-        task, has_spectra, calibration, holdout, main.subset(~has_response), empty_rows, notes
-    )
+    return {
+        "no measurements": is_empty,
+        "a spectrum that is cut off or has a long gap": is_incomplete,
+    }
 
 
 def _align_dataset(data: TestSet, variables: pd.Index | None) -> Dataset:
@@ -150,27 +223,6 @@ def _align_dataset(data: TestSet, variables: pd.Index | None) -> Dataset:
 def _format_labels(y: pd.Series) -> pd.Series:
     """Return labels as text. Integer codes become floats if one is missing, so drop their ".0"."""
     return y.astype(str).str.removesuffix(".0") if y.dtype.kind == "f" else y.astype(str)
-
-
-def _check_exclusions(names: pd.Index, classes: pd.Index, main: Dataset, test: Dataset) -> None:
-    main_names, test_names = main.X.index.astype(str), test.X.index.astype(str)
-    if len(unknown := names.difference(main_names.append(test_names))):
-        raise ValueError(
-            f"exclude= names {format_list(unknown)}, but the samples are {format_list(main_names)}."
-        )
-    if len(shared := names.intersection(main_names).intersection(test_names)):
-        raise ValueError(
-            f"exclude= names {format_list(shared)}, which is both a calibration and a test sample. "
-            "Give the samples of the two tables different names."
-        )
-    labels = (
-        pd.concat([_format_labels(pd.Series(part.y)) for part in (main, test)]).dropna().unique()
-    )
-    if len(unknown := classes.difference(labels)):
-        raise ValueError(
-            f"exclude_classes= names {format_list(unknown)}, but there are only "
-            f"{format_list(labels)}."
-        )
 
 
 def _check_test_variables(test_variables: pd.Index, variables: pd.Index) -> None:

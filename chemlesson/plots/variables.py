@@ -12,7 +12,7 @@ from sklearn.decomposition import PCA
 
 from chemlesson.arrays import FloatArray
 from chemlesson.checks import check_integer
-from chemlesson.datasets.axis import has_correlated_neighbors
+from chemlesson.datasets.axis import has_spectra
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.models.estimators import PCR, PLS, PLSDA
 from chemlesson.models.variables import get_model_variables, preprocess_dataset
@@ -228,13 +228,12 @@ def _plot_variables(
 
 def get_spectral_axis(dataset: Dataset) -> pd.Series | None:
     """Return each variable's position, named by the axis label; None if X is not spectra."""
+    if not has_spectra(dataset.X):
+        return None
     names, positions = dataset.X.columns, dataset.axis
     labels = (text for unit, text in _AXIS_LABELS.items() if re.search(unit, str(names[0]), re.I))
     label = next(labels, "Position in the spectrum")
     if positions is None:
-        # Metabolites can be a numbered series too, but their neighbors are not correlated.
-        if not has_correlated_neighbors(dataset.X):
-            return None
         parts = [re.fullmatch(r"(\D*)(\d+\.?\d*)(\D*)", str(name)) for name in names]
         if not all(parts) or len({part.group(1, 3) for part in parts if part}) > 1:
             return None

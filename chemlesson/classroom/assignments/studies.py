@@ -34,7 +34,7 @@ _SIGNATURES: dict[Fault, list[str]] = {
     "wrong reference": ["outliers"],
     "confounding": ["confounding"],
     "overlap": ["test_overlap"],
-    "bias": ["test_bias"],
+    "bias": ["test_bias", "test_error"],
 }
 
 
@@ -46,10 +46,8 @@ def simulate_study(fault: Fault, rng: np.random.Generator) -> Dataset:
     for _ in range(1000):
         study = _simulate_candidate(fault, rng)
         statuses = audit_model(study.assign(groups=None), candidates=["raw"]).findings["status"]
-        triggered = statuses.index[statuses.isin(["fail", "warning"])].drop(
-            "stability", errors="ignore"
-        )
-        if list(triggered) == _SIGNATURES[fault]:
+        triggered = statuses.index[statuses.isin(["fail", "warning"])]
+        if sorted(triggered) == _SIGNATURES[fault]:
             return study
     raise RuntimeError(f"No study with the fault {fault!r} passed its checks in 1,000 attempts.")
 

@@ -1,22 +1,28 @@
-"""The three ways in which the audit fills missing values."""
+"""The audit's own preprocessing: imputation, and derivatives that stop at gaps in the axis."""
 
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.interpolate import CubicSpline
+from scipy.ndimage import binary_erosion
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import validate_data
 
-from chemlesson.arrays import FloatArray, MatrixLike
+from chemlesson.arrays import BoolArray, FloatArray, MatrixLike
 from chemlesson.models.pipelines import ArrayStep, RowWiseStep
 
-MAX_EXTRAPOLATION = 2  # columns beyond the last measured one; farther ones repeat that value
+MAX_GAP = 5  # consecutive empty cells that are interpolated
 MAX_RANK, ITERATIONS_PER_RANK = 10, 4
 
 
-class _Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class _Step(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    def fit(self, X: MatrixLike, y: object = None) -> Self:
+        """Record the variables."""
+        self._copy_values(X, reset=True)
+        return self
+
     def _copy_values(self, X: MatrixLike, *, reset: bool) -> FloatArray:
         validate_data(self, X, reset=reset, skip_check_array=True)
         values = np.array(X, dtype=float)
@@ -25,29 +31,62 @@ class _Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return values
 
 
-class SpectrumInterpolator(RowWiseStep, _Imputer):
-    """Fill the gaps in each spectrum with a cubic spline through its measured values."""
+def choose_window(n_variables: int) -> int:
+    """Return the length of the derivative's filter: a tenth of the spectrum, from 5 to 15."""
+    return min(max(n_variables // 20 * 2 + 1, 5), 15)
 
-    def fit(self, X: MatrixLike, y: object = None) -> Self:
-        """Record the variables. Nothing is learned."""
-        self._copy_values(X, reset=True)
-        return self
+
+class SegmentDerivative(RowWiseStep, _Step):
+    """A Savitzky-Golay derivative of each segment alone. Under three columns give zeros."""
+
+    def __init__(self, order: int, segments: list[slice]) -> None:
+        self.order, self.segments = order, segments
 
     def transform(self, X: MatrixLike) -> FloatArray:
-        """Return a copy of X without missing values."""
+        """Return the derivative of each row."""
+        from scipy.signal import savgol_filter  # slow to import
+
         values = self._copy_values(X, reset=False)
-        for row in np.flatnonzero(np.isnan(values).any(axis=1)):
-            spectrum, is_missing = values[row], np.isnan(values[row])
-            known, missing = np.flatnonzero(~is_missing), np.flatnonzero(is_missing)
-            bounded = missing.clip(known[0] - MAX_EXTRAPOLATION, known[-1] + MAX_EXTRAPOLATION)
-            is_single = len(known) == 1
-            spectrum[missing] = (
-                spectrum[known] if is_single else CubicSpline(known, spectrum[known])(bounded)
+        for segment in self.segments:
+            length = segment.stop - segment.start
+            window = min(choose_window(values.shape[1]), length - 1 + length % 2)
+            values[:, segment] = (
+                savgol_filter(values[:, segment], window, 2, self.order) if window >= 3 else 0
             )
         return values
 
 
-class MedianImputer(ArrayStep, _Imputer):
+def find_incomplete_spectra(is_missing: BoolArray, segments: list[slice]) -> BoolArray:
+    """Return which rows are empty at the end of a segment, or in over MAX_GAP adjacent cells."""
+    ends = [index for segment in segments for index in (segment.start, segment.stop - 1)]
+    has_long_gap = binary_erosion(is_missing, np.ones((1, MAX_GAP + 1))).any(axis=1)
+    return is_missing[:, ends].any(axis=1) | has_long_gap
+
+
+class SpectrumInterpolator(RowWiseStep, _Step):
+    """Fill short interior gaps with a cubic spline through the rest of their segment."""
+
+    def __init__(self, segments: list[slice]) -> None:
+        self.segments = segments
+
+    def transform(self, X: MatrixLike) -> FloatArray:
+        """Return a copy of X without missing values."""
+        values = self._copy_values(X, reset=False)
+        if find_incomplete_spectra(np.isnan(values), self.segments).any():
+            raise ValueError(
+                f"X has a spectrum that is empty at one end, or in over {MAX_GAP} consecutive "
+                "cells. That cannot be interpolated: drop that row."
+            )
+        for segment in self.segments:
+            for row in np.flatnonzero(np.isnan(values[:, segment]).any(axis=1)):
+                spectrum = values[row, segment]
+                is_missing = np.isnan(spectrum)
+                spline = CubicSpline(np.flatnonzero(~is_missing), spectrum[~is_missing])
+                spectrum[is_missing] = spline(np.flatnonzero(is_missing))
+        return values
+
+
+class MedianImputer(ArrayStep, _Step):
     """Fill each gap with the median of its column, ten times as fast as SimpleImputer does."""
 
     def fit(self, X: MatrixLike, y: object = None) -> Self:

@@ -48,6 +48,7 @@ def test_private_attributes_are_read_only_from_self(module):
         if isinstance(node, ast.Attribute)
         and node.attr.startswith("_")
         and not node.attr.endswith("_")
+        and node.attr != "_replace"  # a public method of NamedTuple
         and ast.unparse(node.value) not in ("self", "cls", "super()")
     ]
     assert accesses == []

@@ -19,6 +19,7 @@ from chemlesson.classroom.translation import Language, read_language, translate
 from chemlesson.result import Summary, SummaryParts
 
 EXERCISE_IDS = [f"{lesson}{letter}" for lesson in (*range(1, 8), 9, 10, 11) for letter in "abc"]
+EXERCISE_IDS += ["10d", "10e"]  # they replace 10b and 10c, which edited lesson copies still check
 MESSAGES = {
     "not attempted": "Not attempted yet. Put your answer in place of the three dots.",
     "correct": "Right. {explanation}",
@@ -113,24 +114,26 @@ def check(exercise: str, answer: object) -> CheckResult:
         return CheckResult(None, messages["not attempted"])
     definition = _translate_exercise(build_exercise(exercise), language, exercise[:-1].zfill(2))
     try:
-        hint = _find_hint(answer, definition, messages)
+        hints = [
+            _find_hint(answer, definition._replace(answer=expected), messages)
+            for expected in (definition.answer, *definition.alternative_answers)
+        ]
     except TypeError, ValueError:
         return CheckResult(
             False, messages.get(type(definition.answer).__name__, messages["number"])
         )
-    if hint is None:
+    if None in hints:
         return CheckResult(True, messages["correct"].format(explanation=definition.explanation))
-    return CheckResult(False, messages["incorrect"].format(hint=hint))
+    return CheckResult(False, messages["incorrect"].format(hint=hints[0]))
 
 
 def _translate_exercise(exercise: Exercise, language: Language, lesson_id: str) -> Exercise:
     convert = partial(translate, language=language, domain=lesson_id)
     wrong_answers = [(wrong, convert(hint)) for wrong, hint in exercise.wrong_answers]
-    return Exercise(
-        exercise.answer,
-        convert(exercise.explanation),
-        wrong_answers,
-        convert(exercise.default_hint),
+    return exercise._replace(
+        explanation=convert(exercise.explanation),
+        wrong_answers=wrong_answers,
+        default_hint=convert(exercise.default_hint),
     )
 
 

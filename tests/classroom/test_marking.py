@@ -6,6 +6,8 @@ import chemlesson as cl
 from chemlesson.classroom import marking
 from tools.lessons import LESSONS, ROOT, execute_notebook
 
+RETIRED_IDS = {"10b", "10c"}
+
 
 @pytest.mark.parametrize("lesson_number", sorted({name[:-1] for name in marking.EXERCISE_IDS}))
 def test_every_solution_passes(lesson_number, monkeypatch):
@@ -15,7 +17,7 @@ def test_every_solution_passes(lesson_number, monkeypatch):
     )
     execute_notebook(ROOT / f"notebooks/solutions/{lesson_number:0>2}_solutions.ipynb")
     assert {name: result.correct for name, result in results.items()} == {
-        lesson_number + letter: True for letter in "abc"
+        name: True for name in set(marking.EXERCISE_IDS) - RETIRED_IDS if name[:-1] == lesson_number
     }
 
 
@@ -28,7 +30,17 @@ def test_wrong_answers_have_distinct_hints_that_omit_the_answer(name, monkeypatc
         assert cl.check(name, wrong_answer) == marking.CheckResult(False, f"Not yet. {hint}")
         if isinstance(exercise.answer, float):
             assert f"{exercise.answer:.2f}" not in hint + exercise.default_hint
-    assert f'cl.check(\\"{name}\\", ...)' in LESSONS[name[:-1].zfill(2)].read_text(encoding="utf-8")
+    lesson = LESSONS[name[:-1].zfill(2)].read_text(encoding="utf-8")
+    assert (f'cl.check(\\"{name}\\", ...)' in lesson) == (name not in RETIRED_IDS)
+
+
+def test_retired_exercises_accept_the_answers_of_both_choice_rules():
+    assert [cl.check("10b", letter).correct for letter in "abcd"] == [False, True, False, True]
+    data, candidates = cl.given("10c")
+    rmse = cl.nested_cv(candidates, data).rmse
+    for answer in (0.856, 0.86, rmse, round(rmse, 2)):  # release 0.2.0 printed 0.856
+        assert cl.check("10c", answer).correct
+    assert not cl.check("10e", 0.856).correct
 
 
 def test_mean_of_fold_rmses_gets_its_hint():

@@ -19,6 +19,7 @@ class Exercise(NamedTuple):
     wrong_answers: list[tuple[Answer, str]]  # common wrong answers, each with its hint
     default_hint: str = "Choose one of the letters offered."  # for any other wrong answer
     data: object = None
+    alternative_answers: tuple[Answer, ...] = ()  # also correct, for a retired exercise
 
 
 def compute_rms(residuals: FloatArray | pd.Series) -> float:

@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import replace
 from typing import Literal, get_args
+from weakref import WeakSet
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,9 @@ DETECTED_GROUPS_NAME = "detected replicates"
 MAX_NUMERIC_STRATA = 20  # integer class codes, or quantile bins of a continuous response
 MAX_SWAP_CANDIDATES = 50  # on each side, which keeps the time linear
 MAX_KENNARD_STONE_WORK = 20_000_000_000  # groups² × variables, counting at least 50 variables
+
+# Python's own once-per-line registry is reset by every `warnings.catch_warnings` in pandas.
+_warned_datasets: WeakSet[Dataset] = WeakSet()
 
 
 def split_dataset(
@@ -55,7 +59,8 @@ def split_dataset(
     Warns
     -----
     UserWarning
-        If the column "set" already marks a calibration set and a test set.
+        If the column "set" already marks a calibration set and a test set. Each `dataset` is
+        reported once, however often it is split.
 
     Examples
     --------
@@ -72,6 +77,13 @@ def split_dataset(
     check_choice("method", method, get_args(SplitMethod.__value__))
     rng = np.random.default_rng(None if seed is None else check_integer("seed", seed, 0))
     check_table_size(*dataset.X.shape)
+    if dataset not in _warned_datasets and has_marked_split(dataset.meta):
+        warnings.warn(
+            "The column 'set' already marks a split, and split_dataset makes a different one. "
+            "To keep the marked split, write calibration, test = data.calibration, data.test.",
+            stacklevel=2,
+        )
+        _warned_datasets.add(dataset)
     dataset = dataset.assign(y=dataset.y, groups=dataset.groups)  # aligns both with X
     for name, column in (("y", dataset.y), ("groups", dataset.groups)):
         if column is not None and len(names := column.index[column.isna()]):
@@ -91,12 +103,6 @@ def split_dataset(
         is_test = _select_by_kennard_stone(X, groups, test_size)[groups]
     else:
         is_test = _select_by_strata(target, groups, test_size, rng)[groups]
-    if has_marked_split(dataset.meta):
-        warnings.warn(
-            "The column 'set' already marks a split, and split_dataset makes a different one. "
-            "To keep the marked split, write calibration, test = data.calibration, data.test.",
-            stacklevel=2,
-        )
     labels = pd.Series(np.where(is_test, "test", "calibration"), X.index)
     dataset = replace(dataset, meta=replace_set_labels(dataset.meta, labels))
     return dataset.subset(~is_test), dataset.subset(is_test)

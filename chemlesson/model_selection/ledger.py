@@ -8,6 +8,7 @@ import pandas as pd
 import chemlesson.plots as plots
 from chemlesson.arrays import FloatArray, MatrixLike, VectorLike
 from chemlesson.datasets.dataset import Dataset
+from chemlesson.datasets.set_column import has_marked_split
 from chemlesson.formatting import format_number
 from chemlesson.model_selection.cross_validation import (
     CrossValidation,
@@ -96,7 +97,7 @@ def ledger(
         responses["RMSEP"] = (samples.Y, _predict_responses(fitted, samples.X))
         model_inputs["RMSEP"] = samples.X
         messages = get_overlap_warnings(inputs, samples.X, getattr(test, "groups", None))
-    elif isinstance(X, Dataset) and hasattr(X, "test") and hasattr(X, "calibration"):
+    elif isinstance(X, Dataset) and has_marked_split(X.meta):
         messages = [
             "The rows marked 'test' were used to calibrate. To test on them, write "
             "ledger(model, data.calibration, test=data.test)."

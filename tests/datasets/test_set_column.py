@@ -45,3 +45,16 @@ def test_a_column_with_another_meaning_is_not_a_split(labels):
     data = make_dataset(labels)
     assert not hasattr(data, "test") and "Sets" not in repr(data)
     assert pd.concat(part.meta for part in cl.split_dataset(data)).sort_index().equals(data.meta)
+
+
+def test_ledger_reports_an_incomplete_marked_split_without_raising():
+    data = make_dataset(["train"] * 8 + [None, "test", "test"])
+    assert "The rows marked 'test' were used to calibrate" in repr(cl.ledger(cl.PLS(2), data))
+
+
+def test_splitting_in_a_loop_warns_once_for_each_dataset():
+    for data in (make_dataset(["train"] * 6 + ["test"] * 2) for _ in range(2)):
+        with pytest.warns(UserWarning, match="already marks a split") as records:
+            for seed in range(20):
+                cl.split_dataset(data, seed=seed)
+        assert len(records) == 1

@@ -1,6 +1,7 @@
 """Warnings about error curves and folds, as sentences for summaries."""
 
 import numpy as np
+import pandas as pd
 
 from chemlesson.arrays import FloatArray
 from chemlesson.formatting import format_count, format_list
@@ -51,7 +52,7 @@ def get_limit_warnings(msep: FloatArray, n_variables: int) -> list[str]:
 
 
 def get_fold_warnings(generator: FoldGenerator) -> list[str]:
-    """Check the first run for untested samples, missing classes and divided replicates."""
+    """Check the first run for untested samples, missing or small classes and divided replicates."""
     inputs, folds = generator.inputs, generator.first_run
     messages, tested = [], np.flatnonzero(folds.test.any(axis=0))
     if len(tested) < len(inputs.y):
@@ -67,7 +68,20 @@ def get_fold_warnings(generator: FoldGenerator) -> list[str]:
                 f"Class {format_list(missing)} is never tested, or is missing from a fold's "
                 f"training rows. {fix}"
             )
-    return messages + _get_replicate_warnings(generator)
+    return messages + _get_small_class_warnings(generator) + _get_replicate_warnings(generator)
+
+
+def _get_small_class_warnings(generator: FoldGenerator) -> list[str]:
+    inputs = generator.inputs
+    if inputs.classes is None or not generator.has_inferred_groups:
+        return []
+    specimen_counts = pd.Series(generator.group_indices).groupby(inputs.target).nunique()
+    return [
+        f"Class {format_list([label])} seems to be replicates of only 2 specimens, so a fold "
+        "learns it from one, and its result is unreliable. Add specimens of it or, if its rows "
+        "are independent, give each its own group label."
+        for label in inputs.classes[specimen_counts.to_numpy() == 2]
+    ]
 
 
 def _get_replicate_warnings(generator: FoldGenerator) -> list[str]:

@@ -66,6 +66,16 @@ def test_only_a_class_of_one_specimen_is_not_grouped(n_specimens):
     assert_same_partition(detect_replicates(pd.DataFrame(X), y), expected)
 
 
+@pytest.mark.parametrize("specimen_count", [2, 3])
+def test_a_class_of_two_specimens_keeps_its_groups_with_a_caution(specimen_count):
+    X, _, specimens = make_replicates(0, 12, 4, noise=0.01)
+    y = np.where(specimens < specimen_count, "rare", "common")
+    cv = cl.cross_validate(cl.PLSDA(2), X, y)
+    assert "kept together in 12 groups" in repr(cv)
+    cautions = [caution for caution in cv.cautions if "only 2 specimens" in caution]
+    assert [caution.split()[1] for caution in cautions] == ["'rare'"] * (specimen_count == 2)
+
+
 def test_a_note_in_parentheses_is_not_part_of_the_name():
     X, y, specimens = make_replicates(0, n_variables=15, noise=0.9)
     names = np.array([f"J{specimen} (scan {i})" for i, specimen in enumerate(specimens)])

@@ -2,6 +2,7 @@
 
 import re
 
+import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 
@@ -18,7 +19,7 @@ def extract_examples(page):
 
 
 @pytest.mark.parametrize("page", list(filter(extract_examples, PAGES)), ids=lambda page: page.name)
-def test_examples_print_the_output_in_their_comments(page, tmp_path, monkeypatch, capsys):
+def test_examples_print_the_output_in_their_comments(page, tmp_path, monkeypatch, capsys, recwarn):
     monkeypatch.chdir(tmp_path)
     for name, source in (("gasoline.csv", "gasoline"), ("mayonnaise.csv", "mayonnaise")):
         pd.read_csv(ROOT / f"data/{source}.csv").to_csv(name, sep=";", decimal=",", index=False)
@@ -29,6 +30,10 @@ def test_examples_print_the_output_in_their_comments(page, tmp_path, monkeypatch
         for expected_output in re.findall(r"^print\(.*  # (.*)", example, re.M):
             assert expected_output in stdout
     assert namespace["cl"] is cl
+    assert [str(w.message) for w in recwarn if "marks a split" in str(w.message)] == []
+    if page.name == "homework.md":
+        for name in ("errors.png", "coefficients.png"):
+            assert plt.imread(name).std() > 0, f"{name} is blank"
 
 
 def write_minimal_files():

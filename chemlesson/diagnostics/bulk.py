@@ -8,14 +8,9 @@ projection outlyingness, as in ROBPCA (Hubert and others, 2005, Technometrics 47
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from chemlesson.arrays import BoolArray, FloatArray, IndexArray
-from chemlesson.diagnostics.limits import (
-    compute_class_medians,
-    compute_q_limit,
-    compute_residual_limit,
-)
+from chemlesson.diagnostics.limits import compute_class_medians, compute_tail_limits
 from chemlesson.model_selection.executor import FoldExecutor
 from chemlesson.model_selection.folds import Folds
 from chemlesson.model_selection.inputs import ValidatedInputs
@@ -24,11 +19,9 @@ from chemlesson.models.targets import decode_classes
 
 INITIAL_FRACTION = 0.75
 MIN_GROUPS = 14  # a smaller class stays whole: 15% of it is one sample, which nothing masks
-# A sample is excluded only at a multiple of the 1% limit. Excluding those just beyond it would
-# truncate the tail of a clean calibration, and so lower its limits.
+# Exclusion is familywise. Excluding every sample beyond its own 1% limit would truncate the tail
+# of a clean calibration, and so lower its limits.
 EXCLUSION_ALPHA = 0.01
-RESIDUAL_FACTOR = 2
-Q_FACTOR = 3
 N_DIRECTIONS = 250
 MAX_STEPS = 10
 
@@ -59,9 +52,13 @@ def compute_left_out_values(
 
 
 def find_bulk(
-    executor: FoldExecutor, folds: Folds, scores: FloatArray, group_indices: IndexArray
+    executor: FoldExecutor,
+    folds: Folds,
+    X: FloatArray,
+    scores: FloatArray,
+    group_indices: IndexArray,
 ) -> BoolArray:
-    """Return a mask of whole groups. `scores` are those of the fit to all samples."""
+    """Return a mask of whole groups. `X` is preprocessed; `scores` are of the full fit."""
     inputs = executor.inputs
     class_indices, all_samples = get_class_indices(inputs, inputs.Y), np.ones(len(scores), bool)
     is_bulk = all_samples
@@ -70,29 +67,20 @@ def find_bulk(
         is_bulk = is_bulk & _select_subset(scores, residuals, q, class_indices, group_indices)
         if not np.ptp(inputs.Y[is_bulk]):  # mostly blanks, which cannot calibrate a model
             return all_samples
+    alpha = EXCLUSION_ALPHA / len(X)
     for _ in range(MAX_STEPS):
         if is_bulk.all():
             break
         residuals, q, _ = compute_left_out_values(executor, folds, is_bulk)
-        residual_limit = RESIDUAL_FACTOR * compute_residual_limit(
-            residuals[is_bulk], EXCLUSION_ALPHA
+        residual_limit, q_limit = compute_tail_limits(
+            residuals[is_bulk], q[is_bulk], X[is_bulk], class_indices[is_bulk], alpha
         )
-        q_limit = _compute_q_cutoff(q[is_bulk], class_indices[is_bulk])
         is_outlier = ~is_bulk & ((abs(residuals) > residual_limit) | (q > q_limit))
         is_accepted = ~np.isin(group_indices, group_indices[is_outlier])
         if (is_accepted == is_bulk).all():
             break
         is_bulk = is_accepted
     return is_bulk
-
-
-def _compute_q_cutoff(q: FloatArray, class_indices: IndexArray) -> float:
-    """Multiply ROBPCA's cutoff, which varies less between subsets than the limit of Q does."""
-    roots = np.cbrt(q)  # nearly normal (Wilson and Hilferty)
-    medians = compute_class_medians(roots, class_indices)
-    sd = np.median(abs(roots - medians[class_indices])) / ndtri(0.75)
-    cutoff = (medians.max() + ndtri(1 - EXCLUSION_ALPHA) * sd) ** 3
-    return max(Q_FACTOR * cutoff, compute_q_limit(q, class_indices, EXCLUSION_ALPHA))
 
 
 def _select_subset(

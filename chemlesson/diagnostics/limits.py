@@ -4,12 +4,14 @@ import numpy as np
 from scipy.special import exprel, ndtri, stdtrit
 
 from chemlesson.arrays import FloatArray, IndexArray
+from chemlesson.models.base import divide_or_zero
 
 MAD_EFFICIENCY = 0.37  # a MAD of n values is as precise as a standard deviation of 0.37 n
 MAX_SKEW_FACTOR = 2  # the most by which skewness raises the Q limit
 MIN_CLASS_SIZE = 4  # the median of a smaller class may itself be an outlier
 TAIL_ALPHA = 0.01  # a limit for a smaller alpha is extrapolated along a Pareto tail
-MAX_RESIDUAL_TAIL_INDEX = 0.4  # below 0.5, at which the variance is infinite
+NORMAL_TAIL_INDEX = 0.21  # what `_estimate_tail_index` returns for normal variables
+Q_MARGIN = 1.5  # left-out Q has a longer tail than chi-square, even for normal variables
 
 
 def compute_class_medians(values: FloatArray, class_indices: IndexArray) -> FloatArray:
@@ -41,35 +43,38 @@ def compute_q_limit(q: FloatArray, class_indices: IndexArray, alpha: float) -> f
 
 
 def compute_tail_limits(
-    residuals: FloatArray,
-    q: FloatArray,
-    leverage: FloatArray,
-    class_indices: IndexArray,
-    alpha: float,
+    residuals: FloatArray, q: FloatArray, X: FloatArray, class_indices: IndexArray, alpha: float
 ) -> tuple[float, float]:
     """Return the residual and Q limits, allowing for heavy tails if `alpha` < `TAIL_ALPHA`.
 
-    Such a limit is at least the extreme quantile of Weissman (1978, JASA 73, 812), which
-    extrapolates the limit at `TAIL_ALPHA` along a Pareto tail.
+    Such a limit is extrapolated along a Pareto tail (Weissman, 1978, JASA 73, 812). Residuals are
+    linear in X and Q is quadratic, so both inherit the tail of X, whose many cells estimate it
+    more precisely than one value for each sample does.
     """
-    residual_limit = compute_residual_limit(residuals, alpha)
-    q_limit = compute_q_limit(q, class_indices, alpha)
+    residual_limit = compute_residual_limit(residuals, max(alpha, TAIL_ALPHA))
+    q_limit = compute_q_limit(q, class_indices, max(alpha, TAIL_ALPHA))
     if alpha >= TAIL_ALPHA:
         return residual_limit, q_limit
-    # Errors grow with a left-out sample's distance from the center, and inherit its tail.
-    left_out_leverage = leverage / np.maximum(1 - leverage, 1 / len(leverage))
-    distance_index = _estimate_tail_index(np.sqrt(left_out_leverage))
-    # This estimate is reduced, because it is about 0.3 even for normal errors, whose index is 0.
-    residual_index = max(distance_index, 2 / 3 * _estimate_tail_index(residuals))
-    residual_factor = (TAIL_ALPHA / alpha) ** min(residual_index, MAX_RESIDUAL_TAIL_INDEX)
-    q_factor = (TAIL_ALPHA / alpha) ** min(max(distance_index, _estimate_tail_index(q)), 1)
+    tail_index, ratio = _estimate_tail_index(X), TAIL_ALPHA / alpha
+    q_factor = Q_MARGIN * ratio ** (2 * (tail_index - NORMAL_TAIL_INDEX))
     return (
-        max(residual_limit, residual_factor * compute_residual_limit(residuals, TAIL_ALPHA)),
-        max(q_limit, q_factor * compute_q_limit(q, class_indices, TAIL_ALPHA)),
+        residual_limit * ratio**tail_index,
+        max(q_limit, q_factor * _compute_chi_square_limit(q, class_indices, alpha)),
     )
 
 
-def _estimate_tail_index(values: FloatArray) -> float:
-    """Return Hill's estimate from the largest quarter of the absolute values."""
-    threshold, *largest = np.sort(abs(values))[-max(1, len(values) // 4) - 1 :]
-    return float(np.log(np.divide(largest, threshold)).mean()) if threshold > 0 else 0
+def _compute_chi_square_limit(q: FloatArray, class_indices: IndexArray, alpha: float) -> float:
+    """Return the limit of Q for normal X, whose cube root is nearly normal (Wilson–Hilferty)."""
+    roots = np.cbrt(q)
+    medians = compute_class_medians(roots, class_indices)
+    sd = np.median(abs(roots - medians[class_indices])) / ndtri(0.75)
+    return float(medians.max() + stdtrit(MAD_EFFICIENCY * len(q), 1 - alpha) * sd) ** 3
+
+
+def _estimate_tail_index(X: FloatArray) -> float:
+    """Return Hill's estimate from the largest tenth of the standardized cells of X."""
+    deviations = abs(X - np.median(X, axis=0))
+    cells = divide_or_zero(deviations, deviations.mean(axis=0))
+    threshold = max(np.quantile(cells, 0.9), 1)  # in sparse data, the quantile can be 0
+    log_excess = np.log(cells[cells > threshold] / threshold)
+    return max(float(log_excess.sum()) / max(len(log_excess), 1), NORMAL_TAIL_INDEX)

@@ -88,13 +88,16 @@ def diagnose(
     generator = _create_folds(inputs, n_groups if n_groups <= MAX_LEAVE_ONE_OUT else N_FOLDS)
     search_folds = _create_folds(inputs, min(n_groups, N_SEARCH_FOLDS)).generate()
     fitted = generator.fit_model(inputs.estimator.n_components)
+    estimator, preprocessed = apply_steps(fitted, inputs.model_input)
+    values = np.asarray(preprocessed, dtype=float)
     with FoldExecutor(inputs, generator.n_folds, compute_q=True) as executor:
-        scores = split_model(fitted)[1].scores_
-        is_bulk = find_bulk(executor, search_folds, scores, generator.group_indices)
+        is_bulk = find_bulk(
+            executor, search_folds, values, estimator.scores_, generator.group_indices
+        )
         residuals, q, offsets = compute_left_out_values(executor, generator.generate(), is_bulk)
 
     bulk_model = fitted if is_bulk.all() else _fit_subset(generator, is_bulk)
-    fits = _Fits(inputs, fitted, bulk_model, is_bulk, offsets)
+    fits = _Fits(inputs, values, fitted, bulk_model, is_bulk, offsets)
     statistics = fits.compute_statistics(NewSamples(inputs.model_input, inputs.X.index, inputs.Y))
     statistics["cv_residual"], statistics["cv_q"] = residuals, q
     limits = fits.compute_limits(statistics, alpha)
@@ -117,6 +120,7 @@ class _Fits:
     """The model fitted to all samples, and the model fitted to the bulk."""
 
     inputs: ValidatedInputs
+    X: FloatArray  # after the preprocessing steps of `model`
     model: Model
     bulk_model: Model
     is_bulk: BoolArray
@@ -143,12 +147,9 @@ class _Fits:
     def compute_limits(self, statistics: pd.DataFrame, alpha: float) -> pd.Series:
         """Compute the limits from the `statistics` of the calibration samples in the bulk."""
         estimator, Y = split_model(self.bulk_model)[1], self.inputs.Y[self.is_bulk]
-        residuals, q, leverage = (
-            statistics[name].to_numpy()[self.is_bulk]
-            for name in ("cv_residual", "cv_q", "robust_leverage")
-        )
+        residuals, q = statistics[["cv_residual", "cv_q"]].to_numpy()[self.is_bulk].T
         residual_limit, q_limit = compute_tail_limits(
-            residuals, q, leverage, get_class_indices(self.inputs, Y), alpha
+            residuals, q, self.X[self.is_bulk], get_class_indices(self.inputs, Y), alpha
         )
         explained = (estimator.scores_**2).sum(axis=0) @ (estimator.loadings_**2).sum(axis=0)
         limits = {

@@ -21,6 +21,7 @@ def test_exact_statistics_of_an_added_peak():
     assert (round(absorbed["leverage"], 3), absorbed["quadrant"]) == (0.975, "misfit")
 
 
+@pytest.mark.slow
 def test_false_positive_rate_on_new_samples():
     rates = []
     for seed in range(60):
@@ -68,6 +69,8 @@ def test_alcohol_samples_are_judged_by_a_fit_to_the_others(n_components):
     result = cl.diagnose(cl.PLS(n_components), octane)
     pure = cl.diagnose(cl.PLS(n_components), octane.drop(with_alcohol))
     assert result.table.query("high_q").index.tolist() == with_alcohol
+    familywise_limit = result.compute_limits(0.01 / len(octane.y))["q"]
+    assert result.table.index[result.table["cv_q"] > familywise_limit].tolist() == with_alcohol
     pd.testing.assert_series_equal(result.limits, pure.limits)
     columns = ["robust_leverage", "cv_residual", "cv_q"]
     screened = pure.screen(octane.subset(with_alcohol))[columns]
@@ -87,9 +90,10 @@ def test_a_group_with_one_foreign_peak_is_flagged(n_spiked, n_components):
         spiked, center = rng.choice(X.index, n_spiked, replace=False), rng.uniform(1000, 1600)
         for sample in spiked:
             X = cl.add_peak(X, sample, center=center, width=10, height=0.2)
-        table = cl.diagnose(cl.PLS(n_components), X, gasoline.y).table
-        rates.append(table.loc[spiked, "high_q"].mean())
-    assert np.mean(rates) >= 0.85
+        result = cl.diagnose(cl.PLS(n_components), X, gasoline.y)
+        rows, familywise_limit = result.table.loc[spiked], result.compute_limits(0.01 / 60)["q"]
+        rates.append([rows["high_q"].mean(), (rows["cv_q"] > familywise_limit).mean()])
+    assert (np.mean(rates, axis=0) >= 0.85).all()
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -154,6 +158,15 @@ def test_false_positive_rate_on_lognormal_intensities(sigma, scale):
         table = cl.diagnose(cl.PLS(3, scale=scale), np.exp(sigma * logs), y).table
         rates.append(table[["high_q", "high_residual"]].mean())
     assert (np.mean(rates, axis=0) <= 0.03).all()
+
+
+@pytest.mark.parametrize("nonzero_fraction", [0.05, 0.5, 1])
+def test_limits_are_finite_and_increase_as_alpha_decreases(nonzero_fraction):
+    rng = np.random.default_rng(0)
+    X, y = simulate_lognormal_intensities(40, rng)
+    result = cl.diagnose(cl.PLS(2), X * (rng.random(X.shape) < nonzero_fraction), y)
+    limits = np.array([result.compute_limits(alpha) for alpha in (0.05, 0.01, 0.009, 1e-3, 1e-5)])
+    assert np.isfinite(limits).all() and (np.diff(limits, axis=0) >= 0).all()
 
 
 def test_false_positive_rate_of_q_on_tecator():

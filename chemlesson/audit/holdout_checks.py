@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, fdtrc, stdtrit
+from sklearn.neighbors import NearestNeighbors
 
+from chemlesson.arrays import BoolArray
 from chemlesson.audit.analysis import Analysis
 from chemlesson.audit.findings import Finding, Status, format_samples
 from chemlesson.audit.model_checks import find_extreme_samples
@@ -14,6 +16,7 @@ from chemlesson.formatting import format_estimate, format_number
 from chemlesson.model_selection.holdout import find_copied_rows
 
 MAX_OVERLAP = 0.2  # a larger fraction of the test set fails
+CLOSE_FRACTION = 0.05  # of the distances between nearest calibration specimens
 MAX_FLAG_RATE = 0.1  # of Q or leverage, among new samples like a small or skewed calibration
 WARNING_ALPHA, FAIL_ALPHA = 0.01, 0.001
 WARNING_ERROR_RATIO, FAIL_ERROR_RATIO = 1.5, 2
@@ -28,16 +31,7 @@ def check_test_overlap(analysis: Analysis) -> Finding:
     if len(test) == 0:
         return _NO_RESPONSES
     is_copy = find_copied_rows(calibration.X, test.X)
-    y = pd.concat([analysis.study.response, test.y])
-    target = y.to_numpy(float) if analysis.study.task == "regression" else y.factorize()[0]
-    specimens, is_replicate = (
-        detect_replicates(pd.concat([calibration.X, test.X]), target),
-        np.zeros_like(is_copy),
-    )
-    if specimens is not None:
-        is_replicate = (
-            np.isin(specimens[len(calibration) :], specimens[: len(calibration)]) & ~is_copy
-        )
+    is_replicate = _find_replicates(analysis) & ~is_copy
     is_shared = np.zeros_like(is_copy)
     if calibration.groups is not None and test.groups is not None:
         is_shared = test.groups.isin(calibration.groups).to_numpy() & ~is_copy & ~is_replicate
@@ -57,6 +51,27 @@ def check_test_overlap(analysis: Analysis) -> Finding:
         "fail" if np.mean(is_copy | is_replicate) > MAX_OVERLAP else "warning",
         " ".join(sentences) + " A specimen that is in both sets makes the test error too low.",
     )
+
+
+def _find_replicates(analysis: Analysis) -> BoolArray:
+    """Return which test samples with a response seem to repeat a calibration specimen."""
+    study, n_calibration = analysis.study, len(analysis.specimens)
+    X = pd.concat([study.calibration.X, study.labeled_test.X])
+    y = pd.concat([study.response, study.labeled_test.y])
+    target = y.to_numpy(float) if study.task == "regression" else y.factorize()[0]
+    groups = detect_replicates(X, target)
+    groups = np.arange(len(X)) if groups is None else groups
+    is_replicate = np.isin(groups[n_calibration:], groups[:n_calibration])
+
+    # New specimens lie as far from their nearest calibration specimen as those do from each other.
+    values = ((X - X.mean()) / X.std()).fillna(0).to_numpy()
+    neighbors = NearestNeighbors(n_neighbors=1)
+    neighbors.fit(values[np.unique(analysis.specimens, return_index=True)[1]])
+    limit = np.quantile(neighbors.kneighbors()[0], CLOSE_FRACTION) / 2
+    is_close = neighbors.kneighbors(values[n_calibration:])[0][:, 0] < limit
+    n_close = len(np.unique(groups[n_calibration:][is_close]))
+    is_excess = bdtrc(n_close - 1, len(is_close), CLOSE_FRACTION / 2) < FAIL_ALPHA
+    return is_replicate | (is_close & is_excess)
 
 
 def check_test_domain(analysis: Analysis) -> Finding:

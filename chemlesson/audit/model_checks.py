@@ -6,10 +6,11 @@ from scipy.special import ndtri, stdtrit
 
 from chemlesson.audit.analysis import N_PERMUTATIONS, Analysis
 from chemlesson.audit.findings import Finding, format_samples
-from chemlesson.diagnostics.limits import MAD_EFFICIENCY
 from chemlesson.diagnostics.outliers import Diagnosis
 from chemlesson.formatting import format_count
+from chemlesson.model_selection.cross_validation import cross_validate
 
+N_LABEL_FOLDS = 10
 LABEL_ALPHA = 0.05  # for the whole study
 MAX_LEVERAGE_RATIO = 3  # to its limit, which skewed concentrations always pass
 MAX_SAFE_LEVERAGE = 0.2  # below this, no sample has much influence on its own prediction
@@ -38,13 +39,22 @@ def check_chance(analysis: Analysis) -> Finding:
 
 def check_label_noise(analysis: Analysis) -> Finding:
     """Name the misclassified samples whose decision value is an outlier within their class."""
-    if analysis.nested.decision_values is None:
+    if analysis.study.task == "regression":
         return Finding(
             "skipped", "There are no class labels. A wrong reference value is an outlier."
         )
     if not analysis.has_signal:
         return Finding("skipped", "A model that is no better than chance cannot judge labels.")
-    values, classes = analysis.nested.decision_values.to_numpy(), analysis.inputs.target
+    inputs, classes = analysis.inputs, analysis.inputs.target
+    values = cross_validate(
+        analysis.model,
+        inputs.X,
+        inputs.y,
+        folds=min(N_LABEL_FOLDS, analysis.n_specimens),
+        groups=analysis.specimens,
+        seed=analysis.seed,
+        rule="minimum",
+    ).decision_values.to_numpy()
     values = np.column_stack([-values, values]) if values.ndim == 1 else values
     margins = pd.Series(values[np.arange(len(classes)), classes])  # negative if misclassified
     margins = margins.groupby([analysis.specimens, classes]).transform("mean")  # one label each
@@ -52,14 +62,14 @@ def check_label_noise(analysis: Analysis) -> Finding:
     # The MAD of a small class may be low by chance, so that of all classes is a lower bound.
     mad = deviations.abs().groupby(classes).transform("median").clip(deviations.abs().median())
     n_specimens = analysis.n_specimens
-    t = stdtrit(MAD_EFFICIENCY * n_specimens, LABEL_ALPHA / n_specimens)
+    t = stdtrit(n_specimens - 1, LABEL_ALPHA / n_specimens)
     is_flagged = ((margins < 0) & (deviations < t * mad / ndtri(0.75))).to_numpy()
     if not is_flagged.any():
         return Finding("pass", "No misclassified sample lies far outside its own class.")
     return Finding(
         "warning",
         f"Misclassified, and far outside the rest of their class: "
-        f"{format_samples(analysis.inputs.X.index[is_flagged])}. Check their labels against your "
+        f"{format_samples(inputs.X.index[is_flagged])}. Check their labels against your "
         "records, and do not delete them on this evidence.",
     )
 

@@ -173,6 +173,7 @@ def test_false_positive_rate_of_q_on_tecator():
     assert cl.diagnose(cl.PLS(13), cl.load("tecator").calibration).table["high_q"].mean() <= 0.03
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_components", [1, 3])
 def test_a_small_class_is_not_flagged_but_a_wrong_label_is(n_components):
     flags, rates, n_found = ["high_leverage", "high_residual", "high_q"], [], 0

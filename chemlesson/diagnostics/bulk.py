@@ -22,7 +22,7 @@ MIN_GROUPS = 14  # a smaller class stays whole: 15% of it is one sample, which n
 # Exclusion is familywise. Excluding every sample beyond its own 1% limit would truncate the tail
 # of a clean calibration, and so lower its limits.
 EXCLUSION_ALPHA = 0.01
-N_DIRECTIONS = 250
+N_DIRECTIONS, N_ITERATIONS = 100, 5
 MAX_STEPS = 10
 
 
@@ -105,9 +105,15 @@ def _select_subset(
 
 
 def _compute_outlyingness(scores: FloatArray) -> FloatArray:
-    """Return the largest robust z-score along a component or a line through two samples."""
-    first, second = np.random.default_rng(0).choice(scores, (2, N_DIRECTIONS))
-    projections = np.column_stack([scores, scores @ (first - second).T])
+    """Return the largest robust z-score along a component or a direction of high skewness."""
+    whitened = np.linalg.svd(scores - scores.mean(axis=0), full_matrices=False).U
+    # A group of outliers skews the direction that points to it. Power iterations on the third
+    # moment reach such directions from those of single samples.
+    directions = whitened[:: 1 + len(scores) // N_DIRECTIONS].T
+    for _ in range(N_ITERATIONS):
+        directions = whitened.T @ (whitened @ directions) ** 2
+        directions = divide_or_zero(directions, np.linalg.norm(directions, axis=0))
+    projections = np.column_stack([scores, whitened @ directions])
     return abs(_standardize_columns(projections)).max(axis=1)
 
 

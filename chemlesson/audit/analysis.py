@@ -50,6 +50,7 @@ class Analysis:
     null_msep: FloatArray
     permutation_cautions: list[str]
     diagnosis: Diagnosis
+    raw_diagnosis: Diagnosis | None  # of spectra without preprocessing, with many components
     screening: pd.DataFrame  # the diagnostics of the test samples, then of the unknown ones
     model: Model
     evaluation: Evaluation | None
@@ -140,6 +141,10 @@ def run_analysis(study: Study, candidates: Candidates, seed: int) -> Analysis:
         diagnostic_model = clone(complete_models[comparison.best])
         split_model(diagnostic_model)[1].n_components = max(1, comparison.n_components)
         diagnosis = diagnose(diagnostic_model, complete_data)
+        raw_diagnosis = None
+        if study.has_spectra:  # in a small model, Q is dominated by the compounds that it omits
+            raw_model = type(inputs.estimator)(min(COMPONENT_LIMITS[0], n_specimens // 2))
+            raw_diagnosis = diagnose(raw_model, complete_data)
         has_new_samples = len(X) > n_calibration
         screening = (
             diagnosis.screen(complete[n_calibration:]) if has_new_samples else diagnosis.table[:0]
@@ -163,6 +168,7 @@ def run_analysis(study: Study, candidates: Candidates, seed: int) -> Analysis:
         null_msep=np.min([test.null for test in tests], axis=0),
         permutation_cautions=tests[0].cautions,
         diagnosis=diagnosis,
+        raw_diagnosis=raw_diagnosis,
         screening=screening,
         model=comparison.model,
         evaluation=_evaluate_test_set(comparison.model, study.labeled_test),

@@ -92,7 +92,10 @@ def check_outliers(analysis: Analysis) -> Finding:
     if analysis.study.task == "classification":  # label_noise judges the responses
         is_extreme["residual"] = False
     is_extreme["leverage"] &= ~is_extreme["q"]
+    if (raw := analysis.raw_diagnosis) is not None:
+        is_extreme["raw"] = find_extreme_samples(raw, raw.table)["q"] & ~is_extreme["q"]
     descriptions = {
+        "raw": "The raw spectrum has a feature that the others lack",
         "q": "Far beyond the limit of Q, so the measurements are unusual",
         "residual": "Far beyond the limit of the residual, so check the response",
         "leverage": "Far beyond the limit of leverage, so the model leans on them",

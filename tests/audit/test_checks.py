@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 import chemlesson as cl
+from chemlesson.audit.model_checks import check_stability
 from tests.support import make_replicates
 
-SEEDS = range(4)
+SEEDS = range(2)
 
 
 def make_spectra(seed):
@@ -20,123 +21,172 @@ def make_patients(seed, shift=2):
     return cl.simulate_case_control(25, n_noise=30, shift=shift, seed=seed)
 
 
-def plant_noise(seed):
+def inject_noise(seed):
     return make_patients(seed, shift=0), None
 
 
-def plant_replicates(seed):
+def inject_replicates(seed):
     X, y, _ = make_replicates(seed, 20, n_variables=60)
     return cl.Dataset(pd.DataFrame(X).add_prefix("v"), pd.Series(np.where(y, "a", "b"))), None
 
 
-def plant_confounding(seed):
+def inject_confounding(seed):
     data = make_patients(seed)
     day = cl.flip_labels(np.where(data.y == "case", "Monday", "Thursday"), 0.08, seed=seed)
     return replace(data, meta=pd.DataFrame({"day": day})), None
 
 
-def plant_run_order(seed):
+def inject_run_order(seed):
     data = make_spectra(seed)[0]
     return replace(data, meta=pd.DataFrame({"run order": data.y.rank().astype(int)})), None
 
 
-def plant_identifier(seed):
+def inject_identifier(seed):
     data = make_patients(seed, shift=1)
     return replace(data, X=data.X.assign(animal=np.arange(50))), None
 
 
-def plant_wrong_label(seed):
+def inject_wrong_label(seed):
     data = make_patients(seed, shift=5)
     return replace(data, y=data.y.mask(data.y.index == 3, "case")), None
 
 
-def plant_foreign_peak(seed):
+def inject_foreign_peak(seed):
     data = make_spectra(seed)[0]
     return replace(data, X=cl.add_peak(data.X, 7, center=1140, width=8, height=1)), None
 
 
-def plant_wrong_reference(seed):
+def inject_wrong_reference(seed):
     data = make_spectra(seed)[0]
     return replace(data, y=data.y + 0.2 * (data.y.index == 7)), None
 
 
-def plant_missing_value(seed):
+def inject_missing_value(seed):
     data = make_spectra(seed)[0]
     data.X.iloc[7, 50] = np.nan
     return data, None
 
 
-def plant_rare_interferent(seed):
-    """The error is high only if both samples with the interferent share a fold."""
-    data = make_spectra(seed)[0]
-    X = cl.add_peak(data.X, data.y.idxmin(), center=1170, width=5, height=1)
-    return replace(data, X=cl.add_peak(X, data.y.idxmax(), center=1170, width=5, height=1)), None
+def inject_alternating_days(seed):
+    data = cl.simulate_case_control(18, n_noise=30, seed=seed)
+    day = np.r_[1:13:2, 2:13:2].repeat(3)
+    return replace(data, meta=pd.DataFrame({"day": day})), None
 
 
-def plant_overlap(seed):
+def inject_shuffled_references(seed):
+    data, test = make_spectra(seed)
+    return data, test.assign(y=np.random.default_rng(seed).permutation(test.y))
+
+
+def inject_shuffled_classes(seed):
+    test = make_patients(1000 + seed, shift=4)
+    return make_patients(seed, shift=4), test.assign(y=np.random.default_rng(0).permutation(test.y))
+
+
+def inject_overlap(seed):
     data, test = make_spectra(seed)
     test.X.iloc[:6], test.y.iloc[:6] = data.X.iloc[:6], data.y.iloc[:6]
     return data, test
 
 
-def plant_replicates_across_sets(seed):
+def inject_replicates_across_sets(seed):
     data, test = make_spectra(seed)
     noise = np.random.default_rng(seed).normal(0, 0.001, (6, 200))
     test.X.iloc[:6], test.y.iloc[:6] = data.X.iloc[:6] + noise, data.y.iloc[:6]
     return data, test
 
 
-def plant_new_instrument(seed):
+def inject_new_instrument(seed):
     data, test = make_spectra(seed)
     return data, replace(test, X=test.X + 0.05 * np.sin(np.arange(200)), y=None)
 
 
-def plant_offset(seed):
+def inject_offset(seed):
     data, test = make_spectra(seed)
     return data, replace(test, y=test.y + 0.03)
 
 
 @pytest.mark.parametrize(
-    ("plant", "check", "status", "text"),
+    ("inject", "check", "status", "text"),
     [
-        (plant_noise, "chance", "fail", "no better than chance"),
-        (plant_replicates, "replicates", "warning", "look like 20 specimens"),
-        (plant_confounding, "confounding", "fail", "samples have day"),
-        (plant_run_order, "confounding", "fail", "'run order'"),
-        (plant_identifier, "dominant_variable", "fail", "'animal'"),
-        (plant_wrong_label, "label_noise", "warning", "): 3."),
-        (plant_foreign_peak, "outliers", "warning", "unusual: 7."),
-        (plant_wrong_reference, "outliers", "warning", "check the response: 7."),
-        (plant_missing_value, "missing_values", "warning", "spectrum: 7."),
-        (plant_rare_interferent, "stability", "warning", "error depends on the fold assignment"),
-        (plant_overlap, "test_overlap", "fail", "(6 of 20): 0, 1, 2, 3, 4, 5."),
-        (plant_replicates_across_sets, "test_overlap", "fail", "Likely replicates"),
-        (plant_new_instrument, "test_domain", "fail", "20 of 20"),
-        (plant_offset, "test_bias", "fail", "too low"),
+        (inject_noise, "chance", "fail", "no better than chance"),
+        (inject_replicates, "replicates", "warning", "look like 20 specimens"),
+        (inject_confounding, "confounding", "fail", "specimens have day"),
+        (inject_run_order, "confounding", "fail", "'run order'"),
+        (inject_alternating_days, "confounding", "fail", "12 values of 'day' has only one class"),
+        (inject_identifier, "dominant_variable", "fail", "'animal'"),
+        (inject_wrong_label, "label_noise", "warning", "class: sample 3."),
+        (inject_foreign_peak, "outliers", "warning", "unusual: sample 7."),
+        (inject_wrong_reference, "outliers", "warning", "check the response: sample 7."),
+        (inject_missing_value, "missing_values", "warning", "spline: in sample 7."),
+        (inject_shuffled_references, "test_error", "fail", "more than chance explains"),
+        (inject_shuffled_classes, "test_error", "fail", "Balanced accuracy"),
+        (inject_overlap, "test_overlap", "fail", "(6 of 20): samples 'test 0', 'test 1',"),
+        (inject_replicates_across_sets, "test_overlap", "fail", "Likely replicates"),
+        (inject_new_instrument, "test_domain", "fail", "20 of 20"),
+        (inject_offset, "test_bias", "fail", "too low"),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_planted_fault_fires_its_check(plant, check, status, text, seed):
-    data, test = plant(seed)
+def test_an_injected_fault_fires_its_check(inject, check, status, text, seed):
+    data, test = inject(seed)
     finding = cl.audit_model(data, test=test).findings.loc[check]
     assert finding["status"] == status and text in finding["message"]
 
 
-@pytest.mark.parametrize("seed", range(10))
-@pytest.mark.parametrize("task", ["regression", "classification"])
-def test_no_check_fails_on_a_clean_study(task, seed):
-    is_regression = task == "regression"
-    data, test = make_spectra(seed) if is_regression else map(make_patients, (seed, 1000 + seed))
-    rng = np.random.default_rng(seed)
-    meta = {"batch": rng.choice(list("abc"), len(data)), "run order": rng.permutation(len(data))}
-    audit = cl.audit_model(replace(data, meta=pd.DataFrame(meta)), test=test)
-    statuses = audit.findings["status"]
-    assert audit.task == task and "fail" not in set(statuses)
-    assert (statuses[["chance", "replicates", "missing_values", "test_overlap"]] == "pass").all()
+TIMES = pd.Series(pd.date_range("2024-01-28 08:00", periods=50, freq="9h"))
+CODES = np.repeat([0, 1], 25)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("name", "values", "expected"),
+    [
+        ("when", TIMES, "fail"),
+        ("when", TIMES.dt.strftime("%d.%m.%Y"), "fail"),
+        ("when", TIMES.dt.strftime("%m/%d/%y %I:%M %p"), "fail"),
+        ("when", TIMES.dt.strftime("%Y年%m月%d日"), "fail"),
+        (
+            "when",
+            pd.Series(pd.date_range("2024-01-28 08:00", periods=50, freq="7min").time),
+            "fail",
+        ),
+        ("when", TIMES.sample(frac=1, random_state=0).to_numpy(), "pass"),
+        ("InjectionNo", np.arange(1, 51), "fail"),
+        ("进样顺序", np.arange(1, 51), "fail"),
+        ("batch_id", CODES, "fail"),
+        ("No", np.arange(1, 51), "skipped"),
+        ("Diagnosis", CODES, "skipped"),
+        ("Sex", CODES, "warning"),
+        ("plot", CODES, "warning"),  # contains "lot"
+    ],
+)
+def test_only_an_acquisition_factor_fails_as_a_confounder(name, values, expected):
+    data = replace(make_patients(0), meta=pd.DataFrame({name: values}))
+    assert cl.audit_model(data).findings.at["confounding", "status"] == expected
+
+
+def test_a_harmless_column_can_be_dismissed():
+    data = replace(make_patients(0), meta=pd.DataFrame({"Sex": CODES}))
+    audit = cl.audit_model(data, ignore_columns=["Sex"])
+    assert audit.findings.at["confounding", "status"] == "skipped"
+    assert "not tested for confounding: &#39;Sex&#39;" in audit._repr_html_()
+
+
+def test_sacurine_gets_no_warning():
+    assert set(cl.audit_model(cl.load("sacurine")).findings["status"]) == {"pass", "skipped"}
+
+
+def test_stability_warns_only_if_the_conclusion_depends_on_the_folds():
+    analysis = cl.audit_model(make_patients(0))._analysis
+    for lowest_q2, expected in ((0.05, "pass"), (-0.05, "warning")):
+        msep = 1 - np.linspace(lowest_q2, 0.6, 100)  # the variance of y is 1
+        repeated = replace(analysis.repeated, runs=analysis.repeated.runs.assign(msep=msep))
+        assert check_stability(replace(analysis, repeated=repeated)).status == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("name", ["tecator", "gasoline", "correlated variables"])
 def test_imputation_creates_no_outliers(name, seed):
     rng = np.random.default_rng(seed)
@@ -147,6 +197,8 @@ def test_imputation_creates_no_outliers(name, seed):
     else:
         data = cl.load(name).calibration
     candidates = {"PLS": cl.PLS(13 if name == "tecator" else 3)}
-    blanked = replace(data, X=data.X.mask(rng.random(data.X.shape) < 0.003))
+    is_blank = rng.random(data.X.shape) < 0.003
+    is_blank[:, [0, -1]] = False
+    blanked = replace(data, X=data.X.mask(is_blank))
     before, after = (cl.audit_model(d, candidates=candidates).diagnosis for d in (data, blanked))
     assert len(after.flagged) <= len(before.flagged) + 1

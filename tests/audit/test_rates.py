@@ -1,0 +1,21 @@
+"""The audit's error rates, on the first studies of the table that the benchmark uses in full."""
+
+import pytest
+
+from benchmarks.studies import DESIGNS, FAULTS
+from benchmarks.verdicts import audit_faulty_studies, audit_sound_studies
+
+pytestmark = pytest.mark.slow
+
+
+def test_most_sound_studies_get_no_warning():
+    table = audit_sound_studies(range(2 * len(DESIGNS)))
+    assert table["is_quiet"].mean() >= 0.8 and table["has_failed"].mean() <= 0.02
+    assert table.loc[table["has_classes"], "label_noise"].eq("warning").mean() <= 0.1
+    assert table["stability"].eq("warning").mean() <= 0.1
+
+
+@pytest.mark.parametrize("inject", FAULTS, ids=lambda inject: inject.__name__)
+def test_a_gross_fault_is_caught(inject):
+    """With a true rate of 90%, fewer than 7 of 10 are caught about once in 80 tables."""
+    assert audit_faulty_studies(inject, range(10)).isin(["warning", "fail"]).sum() >= 7

@@ -21,6 +21,7 @@ _ACQUISITION_NAME = re.compile(
     r"operator|instrument)+(id|no|nr|num|number)?(?![a-z])"
     r"|批|日期|第.天|[测量定验集样]日|顺序|次序|进样|序列|板|地点|站点|中心|供应商|操作|仪器"
 )
+_SAMPLE_NAME = re.compile(r"(sample|specimen)[\W_]*(id|no|number)?\.?")
 _LABEL_NAME = re.compile(
     r"(?<![a-z])(class|label|group|code|diagnosis)(?![a-z])|类别|标签|分组|组别|诊断"
 )
@@ -56,7 +57,7 @@ def check_confounding(analysis: Analysis) -> Finding:
         values = column[is_first]
         if (readings := _parse_timestamps(values)) or _ACQUISITION_NAME.search(words):
             factors.add(name)
-        elif name == data.X.index.name or _is_row_counter(values):
+        elif _SAMPLE_NAME.fullmatch(words) or _is_row_counter(values):
             continue
         elif has_classes and _LABEL_NAME.search(words) and _is_relabeling(column, y):
             copies.append(name)

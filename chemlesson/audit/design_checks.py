@@ -69,11 +69,12 @@ def check_dominant_variable(analysis: Analysis) -> Finding:
     basis = compute_basis(y, analysis.study.task == "classification")
     ranks = X.fillna(X.median()).fillna(0).rank().to_numpy() - (len(X) + 1) / 2
     r2 = ((basis.T @ ranks) ** 2).sum(axis=0) / np.maximum((ranks**2).sum(axis=0), 1e-9)
-    is_significant = X.shape[1] * chdtrc(basis.shape[1], (len(X) - 1) * r2) < 0.05
+    is_code = ((X.fillna(0) % 1 == 0).all() & (X.max() - X.min() < 2 * len(X))).to_numpy()
+    n_tests = np.where(is_code, is_code.sum(), len(is_code))
+    is_significant = n_tests * chdtrc(basis.shape[1], (len(X) - 1) * r2) < 0.05
     if analysis.study.task == "classification":  # relative to the R² of a perfect separation
         r2 /= 1 - (y.value_counts(normalize=True) ** 3).sum()
     is_dominant = is_significant & (r2 >= MIN_DOMINANT_R2)
-    is_code = ((X.fillna(0) % 1 == 0).all() & (X.max() - X.min() < 2 * len(X))).to_numpy()
     if len(codes := X.columns[is_dominant & is_code]):
         return Finding(
             "fail",

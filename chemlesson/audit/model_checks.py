@@ -91,7 +91,7 @@ def check_outliers(analysis: Analysis) -> Finding:
     is_extreme = find_extreme_samples(analysis.diagnosis, analysis.diagnosis.table)
     if analysis.study.task == "classification":  # label_noise judges the responses
         is_extreme["residual"] = False
-    is_extreme["leverage"] &= ~is_extreme["q"]
+    is_extreme.loc[is_extreme["q"], ["residual", "leverage"]] = False  # Q explains those
     if (raw := analysis.raw_diagnosis) is not None:
         is_extreme["raw"] = find_extreme_samples(raw, raw.table)["q"] & ~is_extreme["q"]
     descriptions = {

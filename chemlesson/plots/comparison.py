@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -20,7 +21,8 @@ def plot_differences(ax: Axes, table: pd.DataFrame, best: str) -> None:
         ax.plot(values["difference"], row, marker, color=color, markersize=9)
     ax.axvline(0, color=style.MUTED, linestyle=":", linewidth=1, zorder=0)
     text_options = style.get_literal_text_options()
-    ax.set_yticks(range(len(table)), [f"{name!s:.30}" for name in table.index], **text_options)
+    labels = [fill(f"{name!s:.30}", width=17) for name in table.index]
+    ax.set_yticks(range(len(table)), labels, **text_options)
     ax.set(ylim=(len(table) - 0.5, -0.5), xlabel="RMSECV minus the lowest RMSECV")
     ax.locator_params(axis="x", nbins=5)
     ax.set_title(f"Best: {best!s:.30}", **text_options)

@@ -9,6 +9,7 @@ from chemlesson.arrays import FloatArray
 from chemlesson.audit.audit import audit_model
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.datasets.simulations import compute_peak
+from chemlesson.diagnostics.bias import reconcile
 
 type Fault = Literal[
     "none",
@@ -45,9 +46,11 @@ def simulate_study(fault: Fault, rng: np.random.Generator) -> Dataset:
     """
     for _ in range(1000):
         study = _simulate_candidate(fault, rng)
-        statuses = audit_model(study.assign(groups=None), candidates=["raw"]).findings["status"]
-        triggered = statuses.index[statuses.isin(["fail", "warning"])]
-        if sorted(triggered) == _SIGNATURES[fault]:
+        audit = audit_model(study.assign(groups=None), candidates=["raw"])
+        triggered = audit.findings.index[audit.findings["status"].isin(["fail", "warning"])]
+        # The bias test of the lessons is stricter than the audit's.
+        is_unbiased = reconcile(study.test.y, audit.model.predict(study.test.X)).ok
+        if sorted(triggered) == _SIGNATURES[fault] and (is_unbiased or fault != "none"):
             return study
     raise RuntimeError(f"No study with the fault {fault!r} passed its checks in 1,000 attempts.")
 

@@ -21,8 +21,8 @@ def extract_examples(page):
 @pytest.mark.parametrize("page", list(filter(extract_examples, PAGES)), ids=lambda page: page.name)
 def test_examples_print_the_output_in_their_comments(page, tmp_path, monkeypatch, capsys, recwarn):
     monkeypatch.chdir(tmp_path)
-    for name, source in (("gasoline.csv", "gasoline"), ("mayonnaise.csv", "mayonnaise")):
-        pd.read_csv(ROOT / f"data/{source}.csv").to_csv(name, sep=";", decimal=",", index=False)
+    for name in ("gasoline.csv", "mayonnaise.csv", "octane.csv"):
+        pd.read_csv(ROOT / "data" / name).to_csv(name, sep=";", decimal=",", index=False)
     namespace = {}
     for example in extract_examples(page):
         exec(example, namespace)
@@ -39,7 +39,8 @@ def test_examples_print_the_output_in_their_comments(page, tmp_path, monkeypatch
 def write_minimal_files():
     """Write other spectra under the examples' file names, with no column but the response."""
     mixtures, jars = cl.simulate_mixtures(), cl.load("mayonnaise")
-    mixtures.X.assign(octane=mixtures.y).to_csv("gasoline.csv", index=False)
+    for name in ("gasoline.csv", "octane.csv"):
+        mixtures.X.assign(octane=mixtures.y).to_csv(name, index=False)
     jars.X.assign(oil=jars.y).to_csv("mayonnaise.csv", index=False)
 
 

@@ -111,8 +111,10 @@ def run_analysis(study: Study, candidates: Candidates, seed: int) -> Analysis:
         # An imputation that ignores y leaves a permutation test exact, so it can run once.
         complete = _impute_table(X, study.has_spectra)
         complete_data, tests = replace(data, X=complete[:n_calibration].set_axis(data.X.index)), []
-        # Permutations are the slowest step, so they try no more components than were needed.
-        n_needed = min(max(comparison.n_components, COMPONENT_LIMITS[0]), max_components)
+        # Permutations are the slowest step. Half of the model's gain is enough to show a signal.
+        msep = comparison.rmse[comparison.best] ** 2
+        n_needed = int((msep <= (msep[0] + msep.min()) / 2).idxmax())
+        n_needed = min(max(n_needed, COMPONENT_LIMITS[0]), max_components)
         complete_models = create_candidates(study, complete, candidates, n_needed)
         # One seed gives every candidate the same permutations, so their minima can be combined.
         for name in models:

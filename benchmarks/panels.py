@@ -17,9 +17,9 @@ import numpy as np
 
 import chemlesson as cl
 from benchmarks.timing import format_ms, format_ratio, print_header, print_row
-from chemlesson.classroom.frames import PANEL_RC_PARAMS, render_frame
-from chemlesson.classroom.panel import Panel
 from chemlesson.plots.style import get_rc_params
+from chemlesson.widgets.frames import PANEL_RC_PARAMS, render_frame
+from chemlesson.widgets.panel import Panel
 from tools.browser import scroll_to_panel, start_jupyterlab
 from tools.lessons import LESSONS
 

@@ -10,7 +10,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from chemlesson import plots
-from chemlesson.audit.audit import audit_model
 from chemlesson.datasets.bundled import load
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.datasets.simulations import (
@@ -37,9 +36,10 @@ from chemlesson.plots.style import use_style
 from chemlesson.plots.variables import plot_coefficients, plot_loadings, plot_vip
 
 if TYPE_CHECKING:
-    from chemlesson.classroom.assignments.recording import record_answers
-    from chemlesson.classroom.marking import check, given
-    from chemlesson.classroom.panel import explore
+    from chemlesson.audit.audit import audit_model
+    from chemlesson.exercises.marking import check, given
+    from chemlesson.exercises.recording import record_answers
+    from chemlesson.widgets.panel import explore
 
 __version__ = "0.2.0"
 __all__ = [
@@ -79,19 +79,20 @@ __all__ = [
     "use_style",
 ]
 
-# Loaded at first use, so that homework which only computes never imports ipywidgets.
+# Loaded at first use, so that homework imports only what it calls.
 _LAZY_MODULES = {
-    "check": "marking",
-    "given": "marking",
-    "explore": "panel",
-    "record_answers": "assignments.recording",
+    "audit_model": "audit.audit",
+    "check": "exercises.marking",
+    "given": "exercises.marking",
+    "record_answers": "exercises.recording",
+    "explore": "widgets.panel",
 }
 
 
 def __getattr__(name: str) -> object:
     if name not in _LAZY_MODULES:
         raise AttributeError(f"module 'chemlesson' has no attribute {name!r}")
-    return getattr(import_module(f"chemlesson.classroom.{_LAZY_MODULES[name]}"), name)
+    return getattr(import_module(f"chemlesson.{_LAZY_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

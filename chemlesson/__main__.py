@@ -1,6 +1,6 @@
 """`python -m chemlesson` is the same as the `chemlesson` command."""
 
-from chemlesson.cli.main import main
+from chemlesson_course.cli.main import main
 
 if __name__ == "__main__":
     main()

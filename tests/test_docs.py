@@ -8,7 +8,7 @@ import pytest
 
 import chemlesson as cl
 from chemlesson.audit.audit import CHECKS
-from chemlesson.cli.audit import run_command
+from chemlesson_course.cli.audit import run_command
 from tools.lessons import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

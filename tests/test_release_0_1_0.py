@@ -6,7 +6,7 @@ import shutil
 import matplotlib.pyplot as plt
 import pytest
 
-from chemlesson.classroom.panel import Panel
+from chemlesson.widgets.panel import Panel
 from tools.lessons import execute_notebook
 
 NOTEBOOKS = [f"0{number}" for number in range(9)] + [f"solutions/0{n}" for n in range(1, 8)]

@@ -103,7 +103,7 @@ def run_command(arguments: list[str]) -> None:
         case ["site", *options]:
             install_requirements("requirements.txt")
             os.environ["PYTHONPATH"] = str(ROOT)  # DIRECTORY is relative to the working directory
-            run_python("-P", "-m", "tools.site", *options, working_directory=Path.cwd())
+            run_python("-P", "-m", "chemlesson_course.site", *options, working_directory=Path.cwd())
         case ["benchmark", *parts]:
             prepare_venv()
             if evaluate_in_venv("sys.version_info >= (3, 15)"):

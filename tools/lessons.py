@@ -9,7 +9,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import nbformat
 
-from chemlesson.classroom.panel import Panel
+from chemlesson.widgets.panel import Panel
 
 ROOT = Path(__file__).resolve().parents[1]
 LESSONS = {path.name[:2]: path for path in sorted((ROOT / "notebooks").glob("*.ipynb"))}

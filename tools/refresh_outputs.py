@@ -5,8 +5,8 @@ from pathlib import Path
 
 import nbformat
 
-from chemlesson.cli.execution import NotebookError, execute_notebook
 from chemlesson.resources import get_resource_directory
+from chemlesson_course.cli.execution import NotebookError, execute_notebook
 
 
 def refresh_outputs(directory: Path, lesson_ids: list[str]) -> None:

@@ -10,13 +10,13 @@ import nbformat
 from babel.messages.catalog import Catalog
 from babel.messages.pofile import read_po, write_po
 
-from chemlesson.classroom import marking
-from chemlesson.classroom.assignments import handout
-from chemlesson.classroom.slides.strings import STRINGS as SLIDE_STRINGS
-from chemlesson.classroom.translation import LANGUAGES, LOCALE_DIRECTORY, split_paragraphs
-from chemlesson.cli import autorun
+from chemlesson.exercises import marking
+from chemlesson.translation import LANGUAGES, LOCALE_DIRECTORY, split_paragraphs
+from chemlesson_course.assignments import handout
+from chemlesson_course.lab import autorun
+from chemlesson_course.site.strings import STRINGS as SITE_STRINGS
+from chemlesson_course.slides.strings import STRINGS as SLIDE_STRINGS
 from tools.lessons import LESSONS, ROOT
-from tools.site.strings import STRINGS as SITE_STRINGS
 
 DOMAINS = [*LESSONS, "interface"]
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from chemlesson.cli.main import main
+from chemlesson_course.cli.main import main
 from tools.browser import CHROMIUM, scroll_to_panel, start_jupyterlab
 from tools.lessons import LESSONS
 

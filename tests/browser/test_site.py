@@ -26,7 +26,7 @@ TIMEOUT_MS = 60_000
 @pytest.fixture(scope="module")
 def site_directory(tmp_path_factory):
     directory = tmp_path_factory.mktemp("site") / "my site #1"
-    command = [sys.executable, "-m", "tools.site", directory, "--lessons", "02"]
+    command = [sys.executable, "-m", "chemlesson_course.site", directory, "--lessons", "02"]
     subprocess.run(command, cwd=ROOT, check=True)
     return directory
 

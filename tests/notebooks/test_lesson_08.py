@@ -10,7 +10,7 @@ import pytest
 from nbclient import NotebookClient
 
 import chemlesson as cl
-from chemlesson.cli.main import main
+from chemlesson_course.cli.main import main
 from tests.support import make_regression_data
 from tools.lessons import LESSONS, execute_notebook
 

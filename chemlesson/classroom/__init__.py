@@ -1,1 +1,0 @@
-"""Slider panels, exercises, and execution and export of notebooks."""

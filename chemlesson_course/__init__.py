@@ -1,0 +1,1 @@
+"""Delivery of the course: JupyterLab, slides, the static site and graded assignments."""

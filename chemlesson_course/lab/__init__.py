@@ -1,0 +1,1 @@
+"""The lessons in JupyterLab: their copies, the launcher and its extension."""

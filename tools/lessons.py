@@ -1,39 +1,19 @@
-"""Locate the lessons, execute them in this process, and find their panels."""
+"""Execute the lessons in this process, for tests and benchmarks."""
 
-from contextlib import redirect_stdout
 from functools import cache
-from io import StringIO
 from pathlib import Path
-from typing import Any
-
-import matplotlib.pyplot as plt
-import nbformat
 
 from chemlesson.widgets.panel import Panel
+from chemlesson_course import notebook
+from chemlesson_course.notebook import LESSONS, Namespace
 
 ROOT = Path(__file__).resolve().parents[1]
-LESSONS = {path.name[:2]: path for path in sorted((ROOT / "notebooks").glob("*.ipynb"))}
-
-type Namespace = dict[str, Any]
 
 
 def execute_notebook(path: Path, *tags: str, **overrides: object) -> Namespace:
-    """Execute the code cells, and return their globals, with stdout under the key "stdout".
-
-    If `tags` are given, only cells with one of them run. `overrides` replace variables after the
-    first code cell has run.
-    """
-    namespace: Namespace = {}
-    stdout = StringIO()
-    cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-    sources = [c.source for c in cells if not tags or set(tags) & set(c.metadata.get("tags", []))]
-    with redirect_stdout(stdout), plt.rc_context():
-        for index, source in enumerate(sources):
-            exec(compile(source, f"{path.name}, code cell {index}", "exec"), namespace)
-            if index == 0:
-                namespace.update(overrides)
-            plt.close("all")
-    return namespace | {"stdout": stdout.getvalue()}
+    """Call `execute_cells` on the cells that have one of `tags`, by default on all cells."""
+    cells = [c for c in notebook.read_cells(path) if not tags or notebook.get_tags(c) & set(tags)]
+    return notebook.execute_cells(cells, **overrides)
 
 
 @cache
@@ -45,5 +25,4 @@ def execute_lesson(lesson_id: str) -> Namespace:
 @cache
 def get_panels(lesson_id: str) -> dict[str, Panel]:
     """Return the panels of a lesson by variable name."""
-    namespace = execute_notebook(LESSONS[lesson_id], "setup", "panel")
-    return {name: value for name, value in namespace.items() if isinstance(value, Panel)}
+    return notebook.load_panels(notebook.read_cells(LESSONS[lesson_id]))

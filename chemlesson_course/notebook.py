@@ -1,0 +1,85 @@
+"""A lesson's path, tags, headings, and setup and panel cells, and an in-process executor.
+
+A cell is a dict as in the JSON file, or an nbformat node. The launcher imports this module, so
+nbformat and matplotlib are imported only by the functions that use them.
+"""
+
+import re
+import warnings
+from collections.abc import Iterable, Mapping
+from contextlib import redirect_stdout
+from io import StringIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from chemlesson.resources import get_resource_directory
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
+
+    from chemlesson.widgets.panel import Panel
+
+type Cell = Mapping[str, Any]
+type Namespace = dict[str, Any]
+
+# The shipped notebooks, by lesson ID, such as "04".
+LESSONS = {p.name[:2]: p for p in sorted(get_resource_directory("notebooks").glob("*.ipynb"))}
+
+
+def read_cells(path: Path) -> list[NotebookNode]:
+    """Return the cells of a notebook, with each source and text output as one string."""
+    import nbformat
+
+    return nbformat.read(path, 4).cells
+
+
+def get_tags(cell: Cell) -> set[str]:
+    """Return the tags in the metadata of `cell`."""
+    return set(cell["metadata"].get("tags", []))
+
+
+def parse_heading(cell: Cell) -> tuple[int, str]:
+    """Return the level and text of the heading that starts `cell`, with level 0 if none does."""
+    match = re.match(r"(#+) (.+)", "".join(cell["source"]))
+    return (len(match[1]), match[2]) if match and cell["cell_type"] == "markdown" else (0, "")
+
+
+def get_title(cells: list[NotebookNode]) -> str:
+    """Return the title of a lesson, such as "04 · Repeated cross-validation"."""
+    return parse_heading(cells[0])[1]
+
+
+def select_panel_cells[T: Cell](cells: Iterable[T]) -> list[T]:
+    """Return the code cells that create a lesson's panels: those tagged `setup` or `panel`."""
+    return [c for c in cells if c["cell_type"] == "code" and get_tags(c) & {"setup", "panel"}]
+
+
+def get_panel_name(cell: Cell) -> str:
+    """Return the variable that a `panel` cell displays on its last line."""
+    return "".join(cell["source"]).splitlines()[-1]
+
+
+def execute_cells(cells: Iterable[Cell], **overrides: object) -> Namespace:
+    """Execute the code cells, and return their globals, with stdout under the key "stdout".
+
+    `overrides` replace variables after the first code cell has run.
+    """
+    import matplotlib.pyplot as plt
+
+    plt.switch_backend("agg")  # so that plt.show() opens no window
+    warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
+    namespace: Namespace = {}
+    with redirect_stdout(StringIO()) as stdout, plt.rc_context():
+        for index, cell in enumerate(cell for cell in cells if cell["cell_type"] == "code"):
+            exec(compile("".join(cell["source"]), f"code cell {index}", "exec"), namespace)
+            if index == 0:
+                namespace.update(overrides)
+            plt.close("all")
+    return namespace | {"stdout": stdout.getvalue()}
+
+
+def load_panels(cells: Iterable[Cell]) -> dict[str, Panel]:
+    """Execute the `setup` and `panel` cells, and return the panels by variable name, in order."""
+    namespace = execute_cells(cells := select_panel_cells(cells))
+    names = [get_panel_name(cell) for cell in cells if "panel" in get_tags(cell)]
+    return {name: namespace[name] for name in names}

@@ -2,25 +2,56 @@
 
 import io
 import os
+import re
 import subprocess
 import zipfile
+from functools import cache
 
 import pytest
 
 os.environ["TQDM_DISABLE"] = "1"  # a progress bar would show up as output, on slow machines only
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # each core has a worker process already
 
-RELEASE_0_1_0_COMMIT = "f1fe560"
+RELEASE_COMMITS = {"0.1.0": "f1fe560", "0.2.0": "8449a13"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the tests marked slow")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Deselect slow tests, and give one worker all tests that share a lesson or a file."""
+    if not config.getoption("--all"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    for item in items:
+        match = re.match(r"tests/notebooks/.*?(?:lesson_|\[)(\d\d)\b", item.nodeid)
+        group = f"lesson_{match[1]}" if match else item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session")
-def release_directory(pytestconfig, tmp_path_factory):
-    """Extract release 0.1.0 from the git history, and return its directory."""
-    command = ["git", "archive", "--format=zip", "-0", RELEASE_0_1_0_COMMIT]
-    try:
-        archive = subprocess.check_output(command, cwd=pytestconfig.rootpath)
-    except OSError, subprocess.CalledProcessError:
-        reason = f"Release 0.1.0 needs git, and a clone that has commit {RELEASE_0_1_0_COMMIT}."
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-    directory = tmp_path_factory.mktemp("release")
-    zipfile.ZipFile(io.BytesIO(archive)).extractall(directory)
-    return directory
+def extract_release(pytestconfig, tmp_path_factory):
+    """Return a function that extracts a version from the git history, and returns its directory."""
+
+    @cache
+    def extract(version):
+        commit = RELEASE_COMMITS[version]
+        try:
+            command = ["git", "archive", "--format=zip", "-0", commit]
+            archive = subprocess.check_output(command, cwd=pytestconfig.rootpath)
+        except OSError, subprocess.CalledProcessError:
+            reason = f"Release {version} needs git, and a clone that has commit {commit}."
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        directory = tmp_path_factory.mktemp("release")
+        zipfile.ZipFile(io.BytesIO(archive)).extractall(directory)
+        return directory
+
+    return extract
+
+
+@pytest.fixture(scope="session")
+def release_directory(extract_release):
+    """The first release, whose lesson copies must still open."""
+    return extract_release("0.1.0")

@@ -14,6 +14,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 PRINT_ARGUMENTS = "import sys; print('arguments:', *sys.argv[1:])"
+PYTEST_OUTPUT = "arguments: --nbval -n auto --dist loadgroup"
 posix_only = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals or symbolic links")
 
 
@@ -74,7 +75,7 @@ def test_old_python_gets_message(project):
 def test_install_runs_only_when_pins_change(project):
     create_venv(project)
     assert "pip ran" in run_start(project, "test")
-    assert run_start(project, "test", "-k", "folds") == "arguments: --nbval -k folds\n"
+    assert run_start(project, "test", "--all") == f"{PYTEST_OUTPUT} --all\n"
     (project / "requirements.txt").write_text("numpy==1")
     assert "pip ran" in run_start(project, "test")
 
@@ -108,7 +109,7 @@ def test_unusable_venv_is_renamed_and_replaced(project, fault):
     assert "Renamed .venv to .venv.old2" in run_start(project, "test", python=launcher)
     [preserved_module] = project.glob(".venv.old2/**/user_module.py")
     assert preserved_module.read_text() == "# mine"
-    assert run_start(project, "test") == "arguments: --nbval\n"
+    assert run_start(project, "test") == f"{PYTEST_OUTPUT}\n"
 
 
 @posix_only

@@ -88,22 +88,19 @@ def run_command(arguments: list[str]) -> None:
     match arguments:
         case ["test", *options]:
             install_requirements("requirements-test.txt")
-            run_python("-m", "pytest", "--nbval", *options)
+            run_python("-m", "pytest", "--nbval", "-n", "auto", "--dist", "loadgroup", *options)
         case ["lint", *_]:
             install_requirements("requirements-test.txt")
             run_python("-m", "ruff", "check")
             run_python("-m", "ruff", "format", "--check")
             run_python("-m", "mypy")
+            run_python("-c", "from importlinter.cli import lint_imports_command as run; run()")
         case ["translations"]:
             install_requirements("requirements.txt")
             run_python("-m", "tools.update_translations")
         case ["refresh", *lesson_ids]:
             install_requirements("requirements.txt")
             run_python("-m", "tools.refresh_outputs", *lesson_ids)
-        case ["site", *options]:
-            install_requirements("requirements.txt")
-            os.environ["PYTHONPATH"] = str(ROOT)  # DIRECTORY is relative to the working directory
-            run_python("-P", "-m", "chemlesson_course.site", *options, working_directory=Path.cwd())
         case ["benchmark", *parts]:
             prepare_venv()
             if evaluate_in_venv("sys.version_info >= (3, 15)"):

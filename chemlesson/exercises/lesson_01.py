@@ -43,8 +43,7 @@ def build_exercise_b() -> Exercise:
     tecator = load("tecator", target="protein")
     errors = ledger(PLS(18), tecator.calibration, test=tecator.test)
     tolerance = errors.cv.predictions.sub(tecator.calibration.y, axis=0).sem()
-    # Solutions of release 0.1.0 read this column by name. The lesson relabels it "tolerance".
-    table = errors.table.assign(**{"standard error of RMSECV": tolerance}).loc[8:]
+    table = errors.table.assign(tolerance=tolerance).loc[8:]
     optimum = table.idxmin()
     return Exercise(
         data=table.round(3),

@@ -1,4 +1,4 @@
-"""The lessons, solutions and examples of release 0.1.0 run on this version. Numbers may differ."""
+"""The lessons, solutions and examples of release 0.2.0 run on this version. Numbers may differ."""
 
 import re
 import shutil
@@ -6,10 +6,17 @@ import shutil
 import matplotlib.pyplot as plt
 import pytest
 
+import chemlesson as cl
 from chemlesson.widgets.panel import Panel
 from tools.lessons import execute_notebook
 
-NOTEBOOKS = [f"0{number}" for number in range(9)] + [f"solutions/0{n}" for n in range(1, 8)]
+NOTEBOOKS = [f"{number:02}" for number in range(12)]
+NOTEBOOKS += [f"solutions/{number:02}" for number in range(1, 12) if number != 8]
+
+
+@pytest.fixture
+def release_directory(extract_release):
+    return extract_release("0.2.0")
 
 
 def get_other_value(control):
@@ -34,15 +41,23 @@ def check_panels(namespace):
     return len(panels)
 
 
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*marks a split")
 @pytest.mark.parametrize("prefix", NOTEBOOKS)
 def test_notebook_runs(prefix, release_directory, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     [path] = release_directory.glob(f"notebooks/{prefix}_*.ipynb")
     expected_panel_count = path.read_text(encoding="utf-8").count('"@cl.explore(')
+    results, check = [], cl.check
+    monkeypatch.setattr(cl, "check", lambda *arguments: results.append(check(*arguments).correct))
     assert check_panels(execute_notebook(path)) == expected_panel_count
+    assert not prefix.startswith("solutions") or results == [True] * 3
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/homework.md", "docs/reference.md"])
+@pytest.mark.filterwarnings("ignore:.*marks a split")
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/homework.md", "docs/reference.md", "docs/audit.md"]
+)
 def test_documentation_examples_run(page, release_directory, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("gasoline.csv", "mayonnaise.csv"):

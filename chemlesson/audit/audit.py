@@ -1,7 +1,6 @@
 """`audit_model` and its result."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable
 from datetime import date
 from functools import cached_property
 from os import PathLike
@@ -11,20 +10,17 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from chemlesson.audit import confounding, design_checks, holdout_checks, model_checks
-from chemlesson.audit.analysis import Analysis, run_analysis
+from chemlesson.audit import confounding, design_checks, holdout_checks, model_checks, narrative
+from chemlesson.audit.analysis import Analysis
+from chemlesson.audit.candidates import Candidates
+from chemlesson.audit.figures import render_figures
 from chemlesson.audit.findings import STATUSES, Finding
-from chemlesson.audit.narrative import collect_cautions, describe_performance, describe_task
-from chemlesson.audit.report import render_body, render_page
+from chemlesson.audit.report import render_template
 from chemlesson.audit.study import Task, prepare_study
 from chemlesson.checks import check_integer
 from chemlesson.datasets.dataset import Dataset
-from chemlesson.diagnostics.evaluation import Evaluation
-from chemlesson.diagnostics.outliers import Diagnosis
-from chemlesson.model_selection.comparison import Comparison
 from chemlesson.model_selection.holdout import TestSet
-from chemlesson.model_selection.nested import NestedCV
-from chemlesson.models.pipelines import Model, apply_steps
+from chemlesson.models.pipelines import apply_steps
 from chemlesson.models.variables import get_model_variables
 
 CHECKS: dict[str, Callable[[Analysis], Finding]] = {
@@ -48,7 +44,7 @@ def audit_model(
     *,
     test: TestSet | None = None,
     task: Task | None = None,
-    candidates: Mapping[str, Model] | Sequence[str] | None = None,
+    candidates: Candidates = None,
     seed: int = 0,
     exclude: Iterable[Hashable] = (),
     exclude_classes: Iterable[Hashable] = (),
@@ -93,24 +89,9 @@ def audit_model(
     """
     check_integer("seed", seed, 0)
     study = prepare_study(dataset, test, task, exclude, exclude_classes, ignore_columns)
-    analysis = run_analysis(study, candidates, seed)
-    findings = pd.DataFrame(
-        [check(analysis) for check in CHECKS.values()], pd.Index(CHECKS, name="check")
-    )
-    findings = findings.sort_values("status", key=lambda s: s.map(STATUSES.index), kind="stable")
-    return Audit(
-        findings,
-        analysis.model,
-        study.task,
-        analysis.comparison,
-        analysis.nested,
-        analysis.diagnosis,
-        analysis.evaluation,
-        analysis,
-    )
+    return Audit(Analysis(study, candidates, seed))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Audit:
     """The result of `audit_model`.
 
@@ -125,21 +106,19 @@ class Audit:
     comparison, nested, diagnosis, evaluation
         The results of `compare_models`, `nested_cv`, `diagnose` and, if the test set has
         responses, `evaluate_model`.
+    cautions : list of str
+        The warnings of those analyses.
     """
 
-    findings: pd.DataFrame
-    model: Model
-    task: Task
-    comparison: Comparison
-    nested: NestedCV
-    diagnosis: Diagnosis
-    evaluation: Evaluation | None
-    _analysis: Analysis
-
-    @property
-    def cautions(self) -> list[str]:
-        """The warnings of every analysis that the audit ran."""
-        return collect_cautions(self._analysis)
+    def __init__(self, analysis: Analysis) -> None:
+        results = [check(analysis) for check in CHECKS.values()]
+        self.findings = pd.DataFrame(results, pd.Index(CHECKS, name="check")).sort_values(
+            "status", key=lambda statuses: statuses.map(STATUSES.index), kind="stable"
+        )
+        self.model, self.task, self._analysis = analysis.model, analysis.study.task, analysis
+        self.comparison, self.nested = analysis.comparison, analysis.nested
+        self.diagnosis, self.evaluation = analysis.diagnosis, analysis.evaluation
+        self.cautions = narrative.collect_cautions(analysis)
 
     @cached_property
     def important_variables(self) -> pd.Series:
@@ -148,10 +127,8 @@ class Audit:
         estimator, X = apply_steps(self.model, data.X)
         name, values = "VIP", getattr(estimator, "vip_", None)
         if values is None:
-            name, values = (
-                "standardized coefficient",
-                abs(estimator.coef_) * np.asarray(X).std(axis=0),
-            )
+            name = "standardized coefficient"
+            values = abs(estimator.coef_) * np.asarray(X).std(axis=0)
         importance = pd.Series(values, get_model_variables(self.model, data), name=name)
         return importance.sort_values(ascending=False, kind="stable")
 
@@ -185,15 +162,16 @@ class Audit:
         output_path = validate_report_path(path, "path")
         name = self._analysis.study.response.name
         title = title or ("Model audit" if name is None else f"Model audit: {name}")
-        page = render_page(self._body, title, author, date.today().isoformat())
+        page = render_template(
+            "page", body=self._body, title=title, author=author, date=date.today()
+        )
         output_path.write_text(page, encoding="utf-8")
         return output_path
 
     @cached_property
     def _body(self) -> Markup:
-        return render_body(
-            self._analysis, self.findings, self.important_variables, self.predictions
-        )
+        figures = render_figures(self._analysis)
+        return render_template("body", audit=self, analysis=self._analysis, figures=figures)
 
     def _repr_html_(self) -> str:
         return str(self._body)
@@ -202,7 +180,10 @@ class Audit:
         findings = [
             f"[{row.status}] {name}: {row.message}" for name, row in self.findings.iterrows()
         ]
-        headline = [describe_task(self._analysis), describe_performance(self._analysis)]
+        headline = [
+            narrative.describe_task(self._analysis),
+            narrative.describe_performance(self._analysis),
+        ]
         return "\n".join([*headline, *findings, *self.cautions])
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from chemlesson.audit.analysis import Analysis
+from chemlesson.audit.candidates import describe_imputation
 from chemlesson.audit.confounding import compute_basis
 from chemlesson.audit.findings import Finding, format_names, format_samples
 from chemlesson.datasets.splitting import DETECTED_GROUPS_NAME
@@ -107,7 +108,7 @@ def check_missing_values(analysis: Analysis) -> Finding:
         samples = "every sample" if len(names) == len(is_missing) else format_samples(names)
         sentences.append(
             f"{n_cells:,} of {is_missing.size:,} cells {'is' if n_cells == 1 else 'are'} empty, "
-            f"{analysis.imputation}: in {samples}."
+            f"{describe_imputation(analysis.inputs.model)}: in {samples}."
         )
     if len(study.unknown):
         sentences.append(

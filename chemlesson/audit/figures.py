@@ -1,24 +1,20 @@
 """The figures of the audit's report, as PNG data URIs with captions."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Callable
 from io import BytesIO
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
+import chemlesson as cl
 import chemlesson.plots as plots
 from chemlesson.audit.analysis import Analysis
 from chemlesson.datasets.axis import find_segments
-from chemlesson.plots.components import plot_scores
-from chemlesson.plots.predictions import plot_residuals, plot_roc
 from chemlesson.plots.style import get_literal_text_options, get_rc_params
-from chemlesson.plots.variables import plot_coefficients, plot_vip
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MAX_SPECTRA = 300
 
@@ -31,9 +27,6 @@ class ReportFigure(NamedTuple):
 
 
 def _render_figure(caption: str, *plot_functions: Callable[[Axes], object]) -> ReportFigure:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
     with rc_context(get_rc_params()):
         figure, buffer = Figure(figsize=(9.4, 3.9)), BytesIO()
         for plot, ax in zip(
@@ -88,14 +81,14 @@ def render_figures(analysis: Analysis) -> dict[str, ReportFigure]:
             "Left: predictions from nested cross-validation, and of any test set. Good ones lie on "
             "the line. Right: the nested residuals, which should scatter evenly about zero.",
             lambda ax: _plot_predictions(ax, analysis),
-            lambda ax: plot_residuals(nested, ax=ax),
+            lambda ax: cl.plot_residuals(nested, ax=ax),
         )
     else:
         figures["performance"] = _render_figure(
             "Nested cross-validation. Left: correct classifications lie on the diagonal. Right: "
             "a good ROC curve comes close to the upper left corner, and the diagonal is chance.",
             lambda ax: plots.confusion(ax, nested.confusion),
-            lambda ax: plot_roc(nested, ax=ax),
+            lambda ax: cl.plot_roc(nested, ax=ax),
         )
     figures["selection"] = _render_figure(
         "Left: the cross-validated error of each candidate, with a diamond at the final model. "
@@ -121,10 +114,12 @@ def render_figures(analysis: Analysis) -> dict[str, ReportFigure]:
     if analysis.comparison.n_components > 0:
         figures["scores"] = _render_figure(
             "The scores of the calibration. They show the fit, which separates even pure noise.",
-            lambda ax: plot_scores(analysis.model, data, ax=ax),
+            lambda ax: cl.plot_scores(analysis.model, data, ax=ax),
         )
         plot_importance = (
-            plot_vip if hasattr(type(analysis.inputs.estimator), "vip_") else plot_coefficients
+            cl.plot_vip
+            if hasattr(type(analysis.inputs.estimator), "vip_")
+            else cl.plot_coefficients
         )
         figures["variables"] = _render_figure(
             "The contribution of the variables. It ranks them within this model, and is no test of "

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from chemlesson.audit.analysis import N_PERMUTATIONS, Analysis
+from chemlesson.audit.candidates import describe_imputation
 from chemlesson.audit.steps import choose_window
 from chemlesson.datasets.axis import find_segments
 from chemlesson.diagnostics.intervals import (
@@ -115,8 +116,8 @@ def describe_methods(analysis: Analysis) -> str:
     if study.all_rows.isna().any(axis=None):
         estimate = "interpolated" if study.has_spectra else "estimated by iterative PCA"
         sentences.append(
-            f"Empty cells were {analysis.imputation}. For the permutation test and the outlier "
-            f"diagnostics they were {estimate} once, without the response."
+            f"Empty cells were {describe_imputation(analysis.inputs.model)}. For the permutation "
+            f"test and the outlier diagnostics they were {estimate} once, ignoring y."
         )
     rule = (
         "whose RMSECV was within sd(residuals)/√n of its lowest"

@@ -11,6 +11,7 @@ from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import validate_data
 
 from chemlesson.arrays import BoolArray, FloatArray, MatrixLike
+from chemlesson.datasets.axis import find_segments
 from chemlesson.models.pipelines import ArrayStep, RowWiseStep
 
 MAX_GAP = 5  # consecutive empty cells that are interpolated
@@ -103,8 +104,8 @@ class MedianImputer(ArrayStep, _Step):
         return np.where(np.isnan(values), self.medians_, values)
 
 
-def impute_by_pca(X: pd.DataFrame) -> pd.DataFrame:
-    """Fill the gaps by iterative PCA, on a log scale if all values are positive.
+def impute_table(X: pd.DataFrame, has_spectra: bool) -> pd.DataFrame:
+    """Interpolate spectra. Fill other gaps by iterative PCA, of logarithms if all are positive.
 
     A median ignores the correlations between variables, so it would raise the Q residual of its
     sample. The outlier diagnostics use this estimate instead. No error estimate does.
@@ -112,6 +113,9 @@ def impute_by_pca(X: pd.DataFrame) -> pd.DataFrame:
     is_missing, is_positive = X.isna().to_numpy(), not (X <= 0).any(axis=None)
     if not is_missing.any():
         return X
+    if has_spectra:
+        interpolator = SpectrumInterpolator(find_segments(X.columns))
+        return X.mask(is_missing, interpolator.fit_transform(X.to_numpy()))
     table = np.log(X) if is_positive else X
     mean, sd = table.mean().fillna(0), table.std().replace(0, 1).fillna(1)
     values = np.nan_to_num(((table - mean) / sd).to_numpy())

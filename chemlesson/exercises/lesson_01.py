@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from chemlesson.datasets.bundled import load
+import chemlesson as cl
 from chemlesson.exercises import Exercise, compute_rms
-from chemlesson.model_selection.ledger import ledger
-from chemlesson.models.estimators import PLS
 
 
 def build_exercise_a() -> Exercise:
@@ -40,8 +38,8 @@ def build_exercise_a() -> Exercise:
 
 
 def build_exercise_b() -> Exercise:
-    tecator = load("tecator", target="protein")
-    errors = ledger(PLS(18), tecator.calibration, test=tecator.test)
+    tecator = cl.load("tecator", target="protein")
+    errors = cl.ledger(cl.PLS(18), tecator.calibration, test=tecator.test)
     tolerance = errors.cv.predictions.sub(tecator.calibration.y, axis=0).sem()
     table = errors.table.assign(tolerance=tolerance).loc[8:]
     optimum = table.idxmin()
@@ -64,8 +62,8 @@ def build_exercise_b() -> Exercise:
 
 
 def build_exercise_c() -> Exercise:
-    calibration = load("gasoline").calibration
-    errors = ledger(PLS(10), calibration, folds=np.arange(len(calibration)) % 5)
+    calibration = cl.load("gasoline").calibration
+    errors = cl.ledger(cl.PLS(10), calibration, folds=np.arange(len(calibration)) % 5)
     return Exercise(
         data=calibration,
         answer=errors.table.at[10, "RMSECV"],

@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from chemlesson.datasets.bundled import load
-from chemlesson.diagnostics.bias import reconcile
+import chemlesson as cl
 from chemlesson.exercises import Exercise, compute_rms, get_response
-from chemlesson.models.estimators import PCR, PLS
 
 
 def build_exercise_a() -> Exercise:
@@ -31,10 +29,10 @@ def build_exercise_a() -> Exercise:
 
 
 def build_exercise_b() -> Exercise:
-    tecator = load("tecator")
+    tecator = cl.load("tecator")
     y, y_mean = tecator.test.y, get_response(tecator.calibration).mean()
     correct_predictions = (
-        PLS(13).fit(tecator.calibration.X, tecator.calibration.y).predict(tecator.test.X)
+        cl.PLS(13).fit(tecator.calibration.X, tecator.calibration.y).predict(tecator.test.X)
     )
     programs = {
         "a": correct_predictions[::-1],
@@ -42,7 +40,7 @@ def build_exercise_b() -> Exercise:
         "c": correct_predictions - y_mean,
         "d": correct_predictions / 100,
     }
-    results = {name: reconcile(y, predicted) for name, predicted in programs.items()}
+    results = {name: cl.reconcile(y, predicted) for name, predicted in programs.items()}
     rows = {
         name: [result.bias, result.rmse, result.r, result.slope] for name, result in results.items()
     }
@@ -61,12 +59,12 @@ def build_exercise_b() -> Exercise:
 
 
 def build_exercise_c() -> Exercise:
-    tecator = load("tecator")
+    tecator = cl.load("tecator")
     calibration, new_batch = (
         tecator.calibration,
         tecator.test.subset(get_response(tecator.test) > 20),
     )
-    model, y_mean = PCR(12).fit(calibration.X, calibration.y), get_response(calibration).mean()
+    model, y_mean = cl.PCR(12).fit(calibration.X, calibration.y), get_response(calibration).mean()
     correct_predictions = model.predict(new_batch.X)
     batch_centered = correct_predictions - np.mean(correct_predictions)
     return Exercise(

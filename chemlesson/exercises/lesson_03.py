@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from chemlesson.datasets.simulations import add_peak, simulate_mixtures
+import chemlesson as cl
 from chemlesson.exercises import Exercise
 
 
@@ -33,9 +33,9 @@ def build_exercise_a() -> Exercise:
 
 
 def build_exercise_b() -> Exercise:
-    mixtures = simulate_mixtures(seed=3)
-    X = add_peak(mixtures.X, 4, center=1235, width=4, height=0.4)
-    X = add_peak(X, 31, center=1210, width=20, height=3)
+    mixtures = cl.simulate_mixtures(seed=3)
+    X = cl.add_peak(mixtures.X, 4, center=1235, width=4, height=0.4)
+    X = cl.add_peak(X, 31, center=1210, width=20, height=3)
     return Exercise(
         data=replace(mixtures, X=X, y=mixtures.y + 0.09 * (mixtures.X.index == 18)),
         answer=18,
@@ -51,11 +51,11 @@ def build_exercise_b() -> Exercise:
 
 
 def build_exercise_c() -> Exercise:
-    new_batch, contaminated = simulate_mixtures(12, seed=2).X, {1, 4, 5, 8, 10}
+    new_batch, contaminated = cl.simulate_mixtures(12, seed=2).X, {1, 4, 5, 8, 10}
     for sample in contaminated:
-        new_batch = add_peak(new_batch, sample, center=1130, width=6, height=0.3)
+        new_batch = cl.add_peak(new_batch, sample, center=1130, width=6, height=0.3)
     return Exercise(
-        data=(simulate_mixtures(), new_batch),
+        data=(cl.simulate_mixtures(), new_batch),
         answer=contaminated,
         explanation=(
             "A limit comes from the calibration, never from the batch that is being judged."

@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from chemlesson.datasets.simulations import simulate_case_control
+import chemlesson as cl
 from chemlesson.exercises import Exercise
-from chemlesson.model_selection.cross_validation import cross_validate
-from chemlesson.model_selection.repeated import repeated_cv
-from chemlesson.models.estimators import PLSDA
 
 
 def build_exercise_a() -> Exercise:
-    study = simulate_case_control(seed=3)
-    result = repeated_cv(PLSDA(10, scale=True), study, split="shuffled")
+    study = cl.simulate_case_control(seed=3)
+    result = cl.repeated_cv(cl.PLSDA(10, scale=True), study, split="shuffled")
     n_components, msep = result.runs["n_components"], result.runs["msep"]
     return Exercise(
         data=result.runs,
@@ -48,8 +45,8 @@ def build_exercise_b() -> Exercise:
 
 
 def build_exercise_c() -> Exercise:
-    study, model = simulate_case_control(seed=1), PLSDA(2, scale=True)
-    runs = [cross_validate(model, study, split="shuffled", seed=seed) for seed in range(50)]
+    study, model = cl.simulate_case_control(seed=1), cl.PLSDA(2, scale=True)
+    runs = [cl.cross_validate(model, study, split="shuffled", seed=seed) for seed in range(50)]
     rmse = np.array([cv.rmse[2] for cv in runs])
     return Exercise(
         data=study,

@@ -2,11 +2,8 @@
 
 from dataclasses import replace
 
-from chemlesson.datasets.simulations import flip_labels, simulate_case_control
+import chemlesson as cl
 from chemlesson.exercises import Exercise
-from chemlesson.model_selection.cross_validation import cross_validate
-from chemlesson.model_selection.repeated import repeated_cv
-from chemlesson.models.estimators import PLSDA
 
 
 def build_exercise_a() -> Exercise:
@@ -38,9 +35,9 @@ def build_exercise_a() -> Exercise:
 
 
 def build_exercise_b() -> Exercise:
-    study = simulate_case_control(shift=2.5, seed=2)
-    labels = flip_labels(study.y, 0.1, seed=2)
-    misclassification_rate = repeated_cv(PLSDA(6), study.X, labels).samples["misclassified"]
+    study = cl.simulate_case_control(shift=2.5, seed=2)
+    labels = cl.flip_labels(study.y, 0.1, seed=2)
+    misclassification_rate = cl.repeated_cv(cl.PLSDA(6), study.X, labels).samples["misclassified"]
     return Exercise(
         data=replace(study, y=labels),
         answer=set(misclassification_rate.index[misclassification_rate > 0.9]),
@@ -57,8 +54,8 @@ def build_exercise_b() -> Exercise:
 
 
 def build_exercise_c() -> Exercise:
-    study, model = simulate_case_control(shift=1, seed=1), PLSDA(1)
-    cv = cross_validate(model, study)
+    study, model = cl.simulate_case_control(shift=1, seed=1), cl.PLSDA(1)
+    cv = cl.cross_validate(model, study)
     filtered = study.subset(cv.predictions[1] == study.y)
     return Exercise(
         data=study,
@@ -66,7 +63,7 @@ def build_exercise_c() -> Exercise:
         explanation="Tomorrow's hard patients cannot be deleted, so today's must count.",
         wrong_answers=[
             (
-                cross_validate(model, filtered).accuracy[1],
+                cl.cross_validate(model, filtered).accuracy[1],
                 "This is the accuracy on samples that were kept for being easy.",
             ),
             (

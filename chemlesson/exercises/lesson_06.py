@@ -5,10 +5,8 @@ import pandas as pd
 from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import make_pipeline
 
-from chemlesson.datasets.simulations import simulate_case_control
+import chemlesson as cl
 from chemlesson.exercises import Exercise, get_response
-from chemlesson.model_selection.cross_validation import cross_validate
-from chemlesson.models.estimators import PLSDA
 
 
 def build_exercise_a() -> Exercise:
@@ -45,29 +43,29 @@ def build_exercise_b() -> Exercise:
 
 
 def build_exercise_c() -> Exercise:
-    patients = simulate_case_control(15, shift=0)
+    patients = cl.simulate_case_control(15, shift=0)
     patient_ids = np.repeat(np.arange(30), 2)
     X = patients.X.to_numpy()[patient_ids] + np.random.default_rng(0).normal(0, 0.5, (60, 410))
     y, selector = get_response(patients).to_numpy()[patient_ids], SelectKBest(k=50)
-    model = make_pipeline(selector, PLSDA(2))
+    model = make_pipeline(selector, cl.PLSDA(2))
     X_selected = selector.fit_transform(X, y)
     return Exercise(
         data=(X, y, patient_ids),
-        answer=cross_validate(model, X, y, groups=patient_ids).accuracy[2],
+        answer=cl.cross_validate(model, X, y, groups=patient_ids).accuracy[2],
         explanation=(
             "These data are noise. The model had learned to recognize patients, not disease."
         ),
         wrong_answers=[
             (
-                cross_validate(model, X, y, split="shuffled").accuracy[2],
+                cl.cross_validate(model, X, y, split="shuffled").accuracy[2],
                 "A leak is still open. Where is a held-out patient's other sample?",
             ),
             (
-                cross_validate(model, X, y, split="shuffled", groups=patient_ids).accuracy[2],
+                cl.cross_validate(model, X, y, split="shuffled", groups=patient_ids).accuracy[2],
                 'That closes the leak. Now remove split="shuffled", to use the default split.',
             ),
             (
-                cross_validate(PLSDA(2), X_selected, y, groups=patient_ids).accuracy[2],
+                cl.cross_validate(cl.PLSDA(2), X_selected, y, groups=patient_ids).accuracy[2],
                 "You closed one leak and opened another: the selection has left the pipeline.",
             ),
         ],

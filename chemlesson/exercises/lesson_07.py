@@ -2,11 +2,9 @@
 
 import numpy as np
 
+import chemlesson as cl
 from chemlesson.arrays import FloatArray
-from chemlesson.datasets.simulations import simulate_case_control
 from chemlesson.exercises import Exercise, get_response
-from chemlesson.model_selection.cross_validation import cross_validate
-from chemlesson.models.estimators import PLSDA
 
 
 def build_exercise_a() -> Exercise:
@@ -45,9 +43,9 @@ def build_exercise_b() -> Exercise:
 
 
 def build_exercise_c() -> Exercise:
-    study, rng = simulate_case_control(15, n_noise=20, shift=0), np.random.default_rng(0)
+    study, rng = cl.simulate_case_control(15, n_noise=20, shift=0), np.random.default_rng(0)
     permutations = [rng.permutation(get_response(study)) for _ in range(99)]
-    runs = [cross_validate(PLSDA(8), study.X, y).rmse for y in [study.y, *permutations]]
+    runs = [cl.cross_validate(cl.PLSDA(8), study.X, y).rmse for y in [study.y, *permutations]]
     errors = np.array(runs)
     lowest_rmse, rmse_at_8 = errors.min(axis=1), errors[:, 8]
 

@@ -5,10 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+import chemlesson as cl
 from chemlesson.arrays import FloatArray
-from chemlesson.datasets.bundled import load
 from chemlesson.exercises import Exercise, compute_rms, get_response
-from chemlesson.models.estimators import PLS
 
 
 def build_exercise_a() -> Exercise:
@@ -52,7 +51,7 @@ def build_exercise_b() -> Exercise:
 
 
 def build_exercise_c() -> Exercise:
-    meat = load("tecator").calibration
+    meat = cl.load("tecator").calibration
     X, y = meat.X.to_numpy(), get_response(meat).to_numpy()
 
     def compute_rmsec(get_loading: Callable[[FloatArray, FloatArray], FloatArray]) -> float:
@@ -67,7 +66,7 @@ def build_exercise_c() -> Exercise:
 
     return Exercise(
         data=(X, y),
-        answer=compute_rms(y - PLS(5).fit(X, y).predict(X)),
+        answer=compute_rms(y - cl.PLS(5).fit(X, y).predict(X)),
         explanation="Weights make the scores. Loadings say what those scores explain in X.",
         wrong_answers=[
             (

@@ -5,11 +5,8 @@ import pandas as pd
 from chemotools.feature_selection import IndexSelector
 from sklearn.pipeline import make_pipeline
 
-from chemlesson.datasets.simulations import simulate_mixtures
+import chemlesson as cl
 from chemlesson.exercises import Exercise, compute_rms
-from chemlesson.model_selection.comparison import compare_models
-from chemlesson.model_selection.nested import nested_cv
-from chemlesson.models.estimators import PLS
 
 RELEASE_0_2_ANSWER_C = 0.8562  # the nested RMSE that release 0.2.0 printed for exercise 10c
 
@@ -93,15 +90,15 @@ def build_exercise_d() -> Exercise:
 
 
 def build_exercise_e() -> Exercise:
-    data = simulate_mixtures(25, noise=0.85)
+    data = cl.simulate_mixtures(25, noise=0.85)
     candidates = {
-        f"set {index + 1}": make_pipeline(IndexSelector(np.arange(index, 200, 20)), PLS(3))
+        f"set {index + 1}": make_pipeline(IndexSelector(np.arange(index, 200, 20)), cl.PLS(3))
         for index in range(20)
     }
-    rmsecv = compare_models(candidates, data).table["RMSECV"]
+    rmsecv = cl.compare_models(candidates, data).table["RMSECV"]
     return Exercise(
         data=(data, candidates),
-        answer=nested_cv(candidates, data).rmse,
+        answer=cl.nested_cv(candidates, data).rmse,
         explanation="Choosing the wavelengths is part of the model, so it goes inside the folds.",
         wrong_answers=[
             (

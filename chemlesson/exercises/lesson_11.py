@@ -2,10 +2,8 @@
 
 import pandas as pd
 
-from chemlesson.datasets.bundled import load
-from chemlesson.diagnostics.outliers import diagnose
+import chemlesson as cl
 from chemlesson.exercises import Exercise, get_response
-from chemlesson.models.estimators import PLSDA
 
 
 def build_exercise_a() -> Exercise:
@@ -46,11 +44,11 @@ def build_exercise_b() -> Exercise:
 
 
 def build_exercise_c() -> Exercise:
-    mayonnaise = load("mayonnaise")
+    mayonnaise = cl.load("mayonnaise")
     calibration = mayonnaise.calibration.drop(get_response(mayonnaise.calibration) == "olive")
     delivery = mayonnaise.test.X.iloc[::3]  # one spectrum of each specimen
     delivery = delivery.set_axis(pd.RangeIndex(1, len(delivery) + 1, name="sample"))
-    table = diagnose(PLSDA(5), calibration).screen(delivery)
+    table = cl.diagnose(cl.PLSDA(5), calibration).screen(delivery)
     is_rejected = table["high_q"] | table["high_leverage"]
     return Exercise(
         data=(calibration, delivery),

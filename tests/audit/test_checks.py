@@ -181,8 +181,8 @@ def test_stability_warns_only_if_the_conclusion_depends_on_the_folds():
     analysis = cl.audit_model(make_patients(0))._analysis
     for lowest_q2, expected in ((0.05, "pass"), (-0.05, "warning")):
         msep = 1 - np.linspace(lowest_q2, 0.6, 100)  # the variance of y is 1
-        repeated = replace(analysis.repeated, runs=analysis.repeated.runs.assign(msep=msep))
-        assert check_stability(replace(analysis, repeated=repeated)).status == expected
+        analysis.repeated.runs["msep"] = msep
+        assert check_stability(analysis).status == expected
 
 
 @pytest.mark.slow

@@ -87,8 +87,13 @@ class Analysis:
 
     def _estimate_error(self) -> None:
         data, test, options = self.study.calibration, self.study.labeled_test, self._options
-        run_nested = partial(cl.nested_cv, inner_repeats=N_COMPARISON_REPEATS, **options)
-        self.nested = run_nested(self.candidates, data, inner_folds=self.n_inner_folds)
+        self.nested = cl.nested_cv(
+            self.candidates,
+            data,
+            inner_folds=self.n_inner_folds,
+            inner_repeats=N_COMPARISON_REPEATS,
+            **options,
+        )
         # With a fold for each specimen, the repeats could not vary.
         options = options | {"folds": min(self.n_folds, self.n_specimens - 1)}
         self.repeated = cl.repeated_cv(

@@ -34,12 +34,15 @@ from chemlesson.plots.components import plot_explained_variance, plot_scores
 from chemlesson.plots.predictions import plot_residuals, plot_roc
 from chemlesson.plots.style import use_style
 from chemlesson.plots.variables import plot_coefficients, plot_loadings, plot_vip
+from chemlesson.tracebacks import disable_broken_traceback_colors
 
 if TYPE_CHECKING:
     from chemlesson.audit.audit import audit_model
     from chemlesson.exercises.marking import check, given
     from chemlesson.exercises.recording import record_answers
     from chemlesson.widgets.panel import explore
+
+disable_broken_traceback_colors()
 
 __version__ = "0.2.0"
 __all__ = [

@@ -25,6 +25,13 @@ MIME_TYPE = "application/vnd.chemlesson.answers.v1+json"
 QUESTIONS = ("n_components", "rmsec", "rmsecv", "rmsep", "bias", "fault")
 
 
+class AnswerError(ValueError):
+    """An invalid answer. A notebook shows its message without a traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
 @dataclass(frozen=True, repr=False)
 class RecordedAnswers:
     """The result of `record_answers`. A notebook stores it when it is a cell's last line."""
@@ -60,21 +67,22 @@ def record_answers(token: str, **answers: float | str | EllipsisType) -> Recorde
     >>> record_answers("example", n_components=3, rmsep=..., fault="None").answers
     {'n_components': 3, 'fault': 'none'}
     """
-    recorded: dict[str, float | str] = {}
-    for name, value in answers.items():
-        check_choice("The answer's name", name, QUESTIONS)
-        if value is ...:
-            continue
-        if name == "fault":
-            recorded[name] = check_choice(name, " ".join(str(value).lower().split()), FAULTS)
-        elif name == "n_components":
-            number = _validate_number(name, value)
-            recorded[name] = check_integer(
-                name, int(number) if number % 1 == 0 else number, 0, MAX_COMPONENTS
-            )
-        else:
-            recorded[name] = _validate_number(name, value)
+    try:
+        for name in answers:
+            check_choice("The answer's name", name, QUESTIONS)
+        recorded = {name: _parse_answer(name, v) for name, v in answers.items() if v is not ...}
+    except ValueError as error:
+        raise AnswerError(f"{error} No answer was recorded. Correct it, and run again.") from None
     return RecordedAnswers(token, recorded)
+
+
+def _parse_answer(name: str, value: object) -> float | str:
+    if name == "fault":
+        return check_choice(name, " ".join(str(value).lower().split()), FAULTS)
+    number = _validate_number(name, value)
+    if name == "n_components":
+        return check_integer(name, int(number) if number % 1 == 0 else number, 0, MAX_COMPONENTS)
+    return number
 
 
 def _validate_number(name: str, value: object) -> float:

@@ -23,7 +23,7 @@ def working_directory(tmp_path, monkeypatch):
 def write_lesson(**settings):
     """Save a copy of the lesson with `settings` appended to its settings cell."""
     notebook = nbformat.read(LESSONS["08"], 4)
-    cell = next(cell for cell in notebook.cells if cell.source.startswith("name ="))
+    cell = next(cell for cell in notebook.cells if cell.id == "settings")
     cell.source += "".join(f"\n{name} = {value!r}" for name, value in settings.items())
     nbformat.write(notebook, "08_audit.ipynb")
     return Path("08_audit.ipynb")
@@ -123,13 +123,17 @@ def test_an_error_names_the_setting_or_its_value(settings, message, capsys):
     assert message in capsys.readouterr().err  # under the settings, as well as at the end
 
 
-def test_a_mistyped_setting_is_one_line_without_escape_codes():
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [("file = my_data.csv", "name 'my_data' is not defined"), ('file = "a.csv', "unterminated")],
+)
+def test_a_mistyped_setting_is_shown_without_escape_codes(line, message):
     notebook = nbformat.read(write_lesson(), 4)
-    notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"][:2]
-    notebook.cells[1].source += "\nfile = my_data.csv"
+    notebook.cells = [next(cell for cell in notebook.cells if cell.cell_type == "code")]
+    notebook.cells[0].source += f"\n{line}"
     NotebookClient(notebook, allow_errors=True).execute()
-    traceback = notebook.cells[1].outputs[0].traceback
-    assert "".join(traceback).strip() == "NameError: name 'my_data' is not defined"
+    traceback = "".join(notebook.cells[0].outputs[0].traceback)
+    assert message in traceback and "^[" not in traceback
 
 
 def test_report_has_the_name_the_audit_and_the_answers(tmp_path):

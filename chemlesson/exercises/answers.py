@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from chemlesson.datasets.dataset import Dataset
+from chemlesson.normalization import normalize_text
 
 RELATIVE_TOLERANCE = 0.005  # accepts an answer rounded to three significant digits
 
@@ -15,14 +16,14 @@ def parse_letter(answer: object) -> str:
     """Return "c" for "c", "C", "(c)" or "c."; raise TypeError if `answer` is not text."""
     if not isinstance(answer, str):
         raise TypeError(f"answer must be text; got {type(answer).__name__}.")
-    return answer.strip(" ().").lower()
+    return normalize_text(answer).strip(" ().").lower()
 
 
 def parse_number(answer: object) -> float:
     """Return a number, an array of one number, or a text such as "45%", as a float."""
     value = np.asarray(answer).item()
-    if isinstance(value, str) and value.strip().endswith("%"):
-        return float(value.strip().removesuffix("%")) / 100
+    if isinstance(value, str) and (value := normalize_text(value)).endswith("%"):
+        return float(value.removesuffix("%")) / 100
     return float(value)
 
 

@@ -1,44 +1,29 @@
 """Render figures as PNG, with the same pixels as matplotlib's Agg canvas but in less time.
 
-Every frame starts from an empty buffer, and is composited in matplotlib's order. For a text or an
-axis whose whole state has been seen before, the recorded drawing commands are replayed.
+Frames share a renderer, so that each text is measured and rasterized once. Without that, panels
+draw less than twice as fast as `interact`. The cache replaces `RendererAgg._renderer`, which is
+private, so pyproject.toml bounds matplotlib at the tested minor version.
 """
 
 import struct
 import zlib
-from collections.abc import Callable, Hashable
-from copy import copy
-from functools import lru_cache, partial
+from collections.abc import Hashable
+from functools import lru_cache
 from types import SimpleNamespace
-from typing import cast
 
 import numpy as np
 from matplotlib import rcParams
-from matplotlib.axis import Axis
 from matplotlib.backend_bases import GraphicsContextBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
-from matplotlib.transforms import Transform
 
-from chemlesson.widgets.axis_state import (
-    PanelFigure,
-    get_cacheable_axes,
-    hash_axis,
-    hash_rc_params,
-)
-
-MAX_CACHED_TEXTS, MAX_CACHED_AXES = 512, 64
+MAX_CACHED_TEXTS = 512
 _TEXT_RC_KEYS = [key for key in rcParams if key.startswith(("font.", "text.", "mathtext."))]
-
-type GlyphBitmap = tuple[np.ndarray, int, int, float]  # coverage, x, y, angle
-type Command = tuple[str, list[object]]  # a method of the C++ renderer, and its arguments
 
 
 class CachingCanvas(FigureCanvasAgg):
     """An Agg canvas that shares its renderer with earlier canvases of the same size."""
-
-    figure: PanelFigure
 
     def get_renderer(self) -> RendererAgg:
         """Return the shared renderer. matplotlib caches text metrics for each renderer."""
@@ -48,9 +33,6 @@ class CachingCanvas(FigureCanvasAgg):
 
     def render_png(self) -> bytes:
         """Draw the figure, and return it as a PNG file."""
-        rc_hash = hash_rc_params()
-        for axis in get_cacheable_axes(self.figure):
-            vars(axis).setdefault("draw", partial(_draw_axis, axis, rc_hash))
         try:
             self.draw()
         except BaseException:
@@ -60,32 +42,13 @@ class CachingCanvas(FigureCanvasAgg):
 
 
 class _CachingRenderer(RendererAgg):
-    """Rasterizes each text once, and lays out each axis once."""
+    """Rasterizes each text once, and keeps the bitmaps of the most recently used texts."""
 
     _renderer: SimpleNamespace  # the C++ renderer, which matplotlib's type stubs omit
 
     def __init__(self, width: int, height: int, dpi: float) -> None:
         super().__init__(width, height, dpi)
-        self._bitmaps: dict[Hashable, list[GlyphBitmap]] = {}
-        self._commands: dict[Hashable, list[Command]] = {}
-
-    def draw_cached(self, key: Hashable, draw: Callable[[RendererAgg], None]) -> None:
-        """Replay the commands recorded for `key`, or else call `draw` and record them."""
-        if (commands := self._commands.pop(key, None)) is not None:
-            for name, arguments in commands:
-                getattr(self._renderer, name)(*arguments)
-        else:
-            target, commands = self._renderer, []
-            self._set_target(cast(SimpleNamespace, _CommandRecorder(target, commands)))
-            try:
-                draw(self)
-            finally:
-                self._set_target(target)
-        _store_recent(self._commands, key, commands, MAX_CACHED_AXES)
-
-    def _set_target(self, target: SimpleNamespace) -> None:
-        self._renderer = target
-        self._update_methods()
+        self._bitmaps: dict[Hashable, list[tuple[np.ndarray, int, int, float]]] = {}
 
     def draw_text(  # type: ignore[override]
         self,
@@ -114,45 +77,11 @@ class _CachingRenderer(RendererAgg):
                 super().draw_text(gc, x, y, s, prop, angle, ismath, mtext)
             finally:
                 self._renderer = target
-        _store_recent(self._bitmaps, key, bitmaps, MAX_CACHED_TEXTS)
+        self._bitmaps[key] = bitmaps
+        if len(self._bitmaps) > MAX_CACHED_TEXTS:
+            del self._bitmaps[next(iter(self._bitmaps))]
         for bitmap in bitmaps:
             self._renderer.draw_text_image(*bitmap, gc)
-
-
-class _CommandRecorder:
-    """Forwards method calls to `target`, and appends them to `commands`."""
-
-    def __init__(self, target: object, commands: list[Command]) -> None:
-        self._target, self._commands = target, commands
-
-    def __getattr__(self, name: str) -> Callable[..., object]:
-        def call_method(*arguments: object) -> object:
-            self._commands.append((name, [_freeze_argument(value) for value in arguments]))
-            return getattr(self._target, name)(*arguments)
-
-        return call_method
-
-
-def _freeze_argument(value: object) -> object:
-    """Copy an argument that its artist may modify after the call."""
-    if isinstance(value, GraphicsContextBase):
-        return copy(value)
-    return value.frozen() if isinstance(value, Transform) else value
-
-
-def _draw_axis(axis: Axis, rc_hash: bytes, renderer: _CachingRenderer) -> None:
-    del vars(axis)["draw"]  # restores the method
-    if axis_hash := hash_axis(axis):
-        renderer.draw_cached((axis_hash, rc_hash), axis.draw)
-    else:
-        axis.draw(renderer)
-
-
-def _store_recent[T](cache: dict[Hashable, T], key: Hashable, value: T, max_count: int) -> None:
-    """Insert a new `key` last, and evict the first key, which is the least recently used."""
-    cache[key] = value
-    if len(cache) > max_count:
-        del cache[next(iter(cache))]
 
 
 @lru_cache(maxsize=2)
@@ -162,7 +91,7 @@ def _get_shared_renderer(width: int, height: int, dpi: float, text_settings: str
 
 
 def _encode_png(rgba: np.ndarray) -> bytes:
-    """Encode without row filters. On plots, Pillow's filter search takes longer and saves none."""
+    """Encode without row filters. On plots, Pillow's filter search takes twice as long."""
     height, width, _ = rgba.shape
     rows = np.zeros((height, 1 + 4 * width), np.uint8)  # each row starts with filter type 0
     rows[:, 1:] = rgba.reshape(height, -1)

@@ -1,7 +1,6 @@
-"""Frames: the picture that a draw function produces for one set of control values."""
+"""Frames: the image that a draw function produces for one set of control values."""
 
 import inspect
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -13,11 +12,11 @@ from matplotlib.typing import RcKeyType
 
 from chemlesson.plots.style import get_rc_params
 from chemlesson.progress import show_progress
-from chemlesson.widgets.axis_state import PanelFigure
 from chemlesson.widgets.canvas import CachingCanvas
 
 type DrawFunction = Callable[..., object]  # called as draw(figure, **control_values)
 
+MAX_CACHE_BYTES = 64 * 2**20
 CSS_PIXELS_PER_INCH = 100
 PANEL_RC_PARAMS: dict[RcKeyType, object] = {
     "figure.dpi": 2 * CSS_PIXELS_PER_INCH,  # sharp on a high-density screen, and when enlarged
@@ -34,11 +33,12 @@ PANEL_RC_PARAMS: dict[RcKeyType, object] = {
 # A kernel can handle widget messages in a second thread, and the renderer and cache are shared.
 render_lock = RLock()
 _is_drawing = ContextVar("is_drawing", default=False)
+_frame_cache: dict[Hashable, tuple[Frame, Mapping[str, object]]] = {}  # least recently used first
 
 
 @dataclass(frozen=True)
 class Frame:
-    """One picture of a panel.
+    """One image of a panel.
 
     Attributes
     ----------
@@ -47,7 +47,7 @@ class Frame:
     alt_text : str
         The figure's titles and axis labels, as plain text.
     width, height : int
-        The size at which to display the picture, in CSS pixels.
+        The size at which to display the image, in CSS pixels.
     """
 
     png: bytes
@@ -56,23 +56,15 @@ class Frame:
     height: int
 
 
-class FrameCache:
-    """The most recently used frames, up to `max_bytes` of PNG data in total."""
-
-    def __init__(self, max_bytes: int) -> None:
-        self._max_bytes, self._byte_count = max_bytes, 0
-        self._frames: OrderedDict[Hashable, Frame] = OrderedDict()
-
-    def get_frame(self, key: Hashable, render: Callable[[], Frame]) -> Frame:
-        """Return the frame for `key`, and call `render` only if it is not cached."""
-        if key not in self._frames:
-            self._frames[key] = render()
-            self._byte_count += len(self._frames[key].png)
-        self._frames.move_to_end(key)
-        frame = self._frames[key]
-        while self._byte_count > self._max_bytes:
-            self._byte_count -= len(self._frames.popitem(last=False)[1].png)
-        return frame
+def get_cached_frame(key: Hashable, draw: DrawFunction, values: Mapping[str, object]) -> Frame:
+    """Call `render_frame`, unless a frame is cached for `key`."""
+    with render_lock:
+        # An entry references its values, because `key` may contain their ids.
+        entry = _frame_cache.pop(key, None) or (render_frame(draw, values), values)
+        _frame_cache[key] = entry
+        while sum(len(frame.png) for frame, _ in _frame_cache.values()) > MAX_CACHE_BYTES:
+            del _frame_cache[next(iter(_frame_cache))]
+    return entry[0]
 
 
 def render_frame(draw: DrawFunction, values: Mapping[str, object]) -> Frame:
@@ -85,7 +77,7 @@ def render_frame(draw: DrawFunction, values: Mapping[str, object]) -> Frame:
         _is_drawing.set(True),
         plt.rc_context(get_rc_params() | PANEL_RC_PARAMS | hooks),
     ):
-        figure = PanelFigure()
+        figure = Figure()
         canvas = CachingCanvas(figure)
         draw(figure, **values)
         png = canvas.render_png()

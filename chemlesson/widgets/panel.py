@@ -1,7 +1,6 @@
 """Panels: ipywidgets controls above one image, which is redrawn when a control changes."""
 
 import base64
-import builtins
 import linecache
 import traceback
 from collections.abc import Callable, Hashable
@@ -12,11 +11,10 @@ import ipywidgets as widgets
 import traitlets
 from matplotlib.figure import Figure
 
-from chemlesson.widgets.frames import DrawFunction, Frame, FrameCache, render_frame, render_lock
+from chemlesson.widgets.frames import DrawFunction, Frame, get_cached_frame, render_lock
 from chemlesson.widgets.pending import PendingIndicator
 from chemlesson.widgets.readouts import TypedSlider, wrap_control
 
-_frame_cache = FrameCache(max_bytes=64 * 2**20)  # shared, so that replaced panels hold no frames
 _panels_by_control: dict[tuple[widgets.ValueWidget, str], Panel] = {}
 
 
@@ -24,19 +22,6 @@ class _DescribedImage(widgets.Image):
     """An image whose `tooltip` is its accessible name. ipywidgets cannot set `alt`."""
 
     description = traitlets.Unicode().tag(sync=True)  # without it, the frontend ignores `tooltip`
-
-
-class _IdentityKey:
-    """A cache key for an unhashable value. It keeps the value alive, so its id stays unique."""
-
-    def __init__(self, value: object) -> None:
-        self.value = value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _IdentityKey) and other.value is self.value
 
 
 class Panel:
@@ -55,7 +40,7 @@ class Panel:
     ----------
     draw : callable
         A copy of `draw` that keeps the values its global variables had when the panel was created
-        or last displayed.
+        or displayed again.
     controls : dict of str to ipywidgets.ValueWidget
         The controls. Setting the `value` of one redraws the image.
     image : ipywidgets.Image
@@ -80,11 +65,9 @@ class Panel:
 
     def __init__(self, draw: DrawFunction, controls: dict[str, widgets.ValueWidget]) -> None:
         self._original_draw, self.controls = draw, controls
-        self._capture_globals()
         self.error: BaseException | None = None
         self._frame: Frame | None = None
         self._displayed_key: Hashable = None
-        self._cache_token = object()
         self._was_displayed = False
 
         for name, control in controls.items():
@@ -95,22 +78,21 @@ class Panel:
         inputs = [
             widget
             for view in views
-            for widget in (view.children if isinstance(view, TypedSlider) else [view])
+            for widget in ((view.slider, view.text) if isinstance(view, TypedSlider) else [view])
         ]
         self._observed_widgets = {*controls.values(), *inputs}
         self._indicator = PendingIndicator(inputs)
         self.message = widgets.HTML().add_class("mathjax_ignore")
         self.image = _DescribedImage(
             format="png", layout={"max_width": "100%", "align_self": "flex-start"}
-        ).add_class("chemlesson-picture")
+        ).add_class("chemlesson-image")
         control_row = widgets.HBox(views, layout={"flex_flow": "row wrap"})
         self.widget = widgets.VBox([control_row, self.message, self._indicator, self.image])
         self.widget.add_class("chemlesson-panel")
-        self._connect_controls()
-        self.redraw()
+        self._reset()
 
     def render_frame(self, /, **values: object) -> Frame:
-        """Return the picture for the given control values, without changing any widget.
+        """Return the image for the given control values, without changing any widget.
 
         Parameters
         ----------
@@ -135,24 +117,7 @@ class Panel:
                 f"The panel has no control {unknown_names[0]!r}. Use one of {list(self.controls)}."
             )
         values = self._get_values() | values
-        with render_lock:
-            self._add_new_globals()
-            return _frame_cache.get_frame(
-                self._get_cache_key(values), lambda: render_frame(self.draw, values)
-            )
-
-    def redraw(self) -> None:
-        """Discard the cached pictures, call `draw`, and update `image`, `error` and `message`.
-
-        Examples
-        --------
-        >>> panel = Panel(lambda figure: print("drawing"), {})
-        drawing
-        >>> panel.redraw()
-        drawing
-        """
-        self._cache_token = object()
-        self._update_widgets()
+        return get_cached_frame(self._get_cache_key(values), self.draw, values)
 
     def _get_values(self) -> dict[str, object]:
         return {name: control.value for name, control in self.controls.items()}
@@ -160,22 +125,27 @@ class Panel:
     def _get_cache_key(self, values: dict[str, object]) -> Hashable:
         return (self._cache_token, *map(_get_value_key, values.values()))
 
+    def _reset(self) -> None:
+        """Copy the current globals, invalidate the cached frames, observe the controls, draw."""
+        self.draw, self._cache_token = _freeze_globals(self._original_draw), object()
+        self._connect_controls()
+        self._update_widgets()
+
     def _update_widgets(self, change: object = None) -> None:
         # This blocks on purpose. The frontend sends a control's next value only when the kernel
         # is idle again, and drops the values in between, so a fast drag queues no frames.
         with render_lock:
-            key = self._get_cache_key(self._get_values())
-            if key != self._displayed_key:
-                try:
-                    self._frame, self.error = self.render_frame(), None
-                except (Exception, KeyboardInterrupt) as error:  # ipywidgets would suppress it
-                    self._frame, self.error = None, error
+            if (key := self._get_cache_key(self._get_values())) != self._displayed_key:
                 self._displayed_key = key
                 self._display_frame()
             self._indicator.mark_current()
 
     def _display_frame(self) -> None:
-        if self._frame:
+        try:
+            self._frame, self.error = self.render_frame(), None
+        except (Exception, KeyboardInterrupt) as error:  # ipywidgets would suppress it
+            self._frame, self.error = None, error
+        else:
             with self.image.hold_sync():
                 self.image.value, self.image.tooltip = self._frame.png, self._frame.alt_text
                 self.image.width = self._frame.width
@@ -200,23 +170,12 @@ class Panel:
         self._is_connected = True
 
     def disconnect_controls(self) -> None:
-        """Stop following the controls and say so, until the panel is displayed again."""
+        """Stop observing the controls and display a notice, until the panel is displayed again."""
         if self._is_connected:
             for widget in self._observed_widgets:
                 widget.unobserve(self._update_widgets, ["value", "index"])
             self._is_connected = False
             self._display_message("A newer panel has replaced this one. Run this cell to use it.")
-
-    def _capture_globals(self) -> None:
-        self.draw = _freeze_globals(self._original_draw)
-        self._captured_globals = _get_globals(self._original_draw).copy()
-
-    def _add_new_globals(self) -> None:
-        """Add names defined since the snapshot, such as a missing import, except for builtins."""
-        snapshot = _get_globals(self.draw)
-        for name, value in _get_globals(self._original_draw).copy().items():
-            if name not in vars(builtins):
-                snapshot.setdefault(name, value)
 
     def __repr__(self) -> str:
         if self.error:
@@ -225,14 +184,8 @@ class Panel:
 
     def _repr_mimebundle_(self, **options: object) -> tuple[dict[str, object], dict[str, object]]:
         """Return the widget view, and the PNG as a fallback for viewers without a kernel."""
-        has_new_globals = any(
-            value is not self and self._captured_globals.get(name) is not value
-            for name, value in _get_globals(self._original_draw).copy().items()
-        )
-        if has_new_globals or self._was_displayed or not self._is_connected:
-            self._capture_globals()
-            self._connect_controls()
-            self.redraw()
+        if self._was_displayed or isinstance(self.error, NameError) or not self._is_connected:
+            self._reset()
         self._was_displayed = True
         bundle = {**self.widget._repr_mimebundle_(**options), "text/plain": repr(self)}
         if not (frame := self._frame):
@@ -249,7 +202,7 @@ def explore(**controls: widgets.ValueWidget) -> Callable[[DrawFunction], Panel]:
     and whenever a control changes. It keeps the values that the notebook's variables had when it
     was decorated. An exception is displayed instead of the image until the next change.
 
-    Pictures are cached, so returning to earlier values does not call the function. Displaying the
+    Images are cached, so returning to earlier values does not call the function. Displaying the
     panel again discards them, and takes the current values of the notebook's variables.
 
     Parameters
@@ -299,15 +252,11 @@ def _freeze_globals(draw: DrawFunction) -> DrawFunction:
     return bind_snapshot(draw)
 
 
-def _get_globals(draw: DrawFunction) -> dict[str, object]:
-    return draw.__globals__ if isinstance(draw, FunctionType) else {}
-
-
 def _get_value_key(value: object) -> Hashable:
     try:
         hash(value)
     except TypeError:
-        return _IdentityKey(value)
+        return id(value)
     return type(value), value  # 1, 1.0 and True are equal, but are formatted differently
 
 

@@ -1,4 +1,4 @@
-"""Dim a panel's picture while its controls are ahead of it, without help from the kernel.
+"""Dim a panel's image while it is stale. This works in the browser, even if the kernel is busy.
 
 The browser copies each control's value into the `title` attribute of a hidden label. With each
 frame, the kernel sends a style sheet that matches whenever a title differs from the value drawn.
@@ -18,7 +18,7 @@ class _ValueLabel(widgets.HTML):
 
 
 class PendingIndicator(widgets.Box):
-    """The notice above a picture that is out of date. It is a sibling before the picture."""
+    """The notice above a stale image. It must precede the image in their container."""
 
     def __init__(self, inputs: Sequence[widgets.ValueWidget]) -> None:
         sources = [(widget, "index" if "index" in widget.keys else "value") for widget in inputs]
@@ -34,17 +34,17 @@ class PendingIndicator(widgets.Box):
         self.add_class(self._class_name)
 
     def mark_current(self) -> None:
-        """Declare that the picture shows the values that the inputs now have in the kernel."""
+        """Declare that the image shows the values that the inputs now have in the kernel."""
         conditions = [".jupyter-widgets-disconnected"]
-        for position, source in enumerate(self._sources, 1):
+        for index, source in enumerate(self._sources, 1):
             if (title := _format_title(getattr(*source))) is not None:
                 escaped_title = "".join(f"\\{ord(character):x} " for character in title)
                 conditions.append(
-                    f':has(> :nth-child({position}) > label:not([title="{escaped_title}"]))'
+                    f':has(> :nth-child({index}) > label:not([title="{escaped_title}"]))'
                 )
         pending = f".{self._class_name}:is({', '.join(conditions)})"
         self._notice.value = f"""<style>
-            {pending} ~ .chemlesson-picture {{
+            {pending} ~ .chemlesson-image {{
                 opacity: 0.35; transition: opacity 0.2s {DELAY_SECONDS}s;
             }}
             .{self._class_name} .chemlesson-notice {{

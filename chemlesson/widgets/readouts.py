@@ -8,24 +8,36 @@ import math
 import re
 from contextlib import suppress
 from functools import cache
+from html import escape
 from numbers import Real
 
 import ipywidgets as widgets
 
+from chemlesson.normalization import normalize_text
+
+_READOUT_STYLE = """<style>
+    .chemlesson-readout input:placeholder-shown { background: transparent; }
+    .chemlesson-value { padding: 0 9px; white-space: nowrap; overflow: hidden; }
+    .chemlesson-value:has(+ :focus-within) { opacity: 0.4; }
+</style>"""
+
 
 class TypedSlider(widgets.HBox):
-    """A slider and a text box, both of which display and set the value of `control`."""
+    """A slider and a text box that set the value of `control`, and a label that displays it.
+
+    The label is visible through the box while that is empty. The box never holds the value,
+    because an update from the kernel, which lags behind a drag, would overwrite typed text.
+    """
 
     def __init__(self, control: widgets.ValueWidget, slider: widgets.ValueWidget) -> None:
         self.control, self.slider = control, slider
+        size = {"width": "72px", "flex": "none"}
+        self.label = widgets.HTML(layout=size).add_class("chemlesson-value")
         self.text = widgets.Text(
-            continuous_update=False,
-            layout={"width": "72px", "flex": "none", "margin": "2px 12px 2px 2px"},
-        )
-        self.text.add_class("chemlesson-readout")
-        super().__init__(
-            [slider, self.text], layout={"width": control.layout.width, "margin": "0 4px 0 0"}
-        )
+            continuous_update=False, layout=size | {"margin": "2px 12px 2px -74px"}
+        ).add_class("chemlesson-readout")
+        layout = {"width": control.layout.width, "margin": "0 4px 0 0"}
+        super().__init__([slider, self.label, self.text], layout=layout)
         slider.readout = False
         self._display_value()
         widgets.dlink((control, "disabled"), (self.text, "disabled"))
@@ -33,13 +45,13 @@ class TypedSlider(widgets.HBox):
         self.text.observe(lambda _: self._read_text(), "value")
 
     def _read_text(self) -> None:
-        if self.text.value != self._format_value():
-            with suppress(ValueError):  # the box reverts to the current value, as a readout does
-                self.control.value = self._parse_text(self.text.value.strip())
-            self._display_value()
+        if self.text.value:
+            with suppress(ValueError):  # invalid text is discarded, as in ipywidgets' readouts
+                self.control.value = self._parse_text(normalize_text(self.text.value))
+            self.text.value = ""
 
     def _display_value(self) -> None:
-        self.text.value = self._format_value()
+        self.label.value = _READOUT_STYLE + escape(self._format_value())
 
     def _format_value(self) -> str:
         return self.control.label or ""
@@ -60,7 +72,7 @@ class PercentSlider(TypedSlider):
     """A `TypedSlider` for a FloatSlider whose readout is a percentage."""
 
     def __init__(self, control: widgets.FloatSlider) -> None:
-        # A displayed slider rounds its value to a step, so a copy is displayed in its place.
+        # A displayed slider rounds its value to a step, so a copy is displayed instead.
         slider = widgets.FloatSlider(
             min=control.min, max=control.max, style=control.style, layout=control.layout
         )
@@ -104,7 +116,7 @@ def wrap_control(control: widgets.ValueWidget) -> widgets.DOMWidget:
 
 
 def _parse_number(text: str) -> float:
-    number = float(text.removesuffix("%").replace(",", ".").replace("−", "-"))
+    number = float(text.removesuffix("%").replace(",", "."))
     if not math.isfinite(number):
         raise ValueError(f"text must be a finite number; got {text!r}.")
     return number

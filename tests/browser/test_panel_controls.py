@@ -1,19 +1,23 @@
 """Typed values, fast drags and the out-of-date notice, with ipywidgets' real frontend."""
 
 import os
+from contextlib import contextmanager
 
 import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from tools.browser import CHROMIUM, drag_slider, run_all_cells, start_jupyterlab
+from tools.browser import CHROMIUM, click_menu_item, drag_slider, run_all_cells, start_jupyterlab
 
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
-    reason="Chromium is not on the PATH",
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
+        reason="Chromium is not on the PATH",
+    ),
+]
 
-# The controls are one of each kind. While the file "block" exists, the kernel does not answer.
+# The controls are one of each kind. While the file "block" exists, the kernel does not respond.
 SOURCE = """\
 import os, time, ipywidgets as widgets, chemlesson as cl
 @cl.explore(
@@ -56,10 +60,19 @@ def panel(lesson_directory):
         yield page.locator(".chemlesson-panel")
 
 
+@contextmanager
+def block_kernel(lesson_directory):
+    (lesson_directory / "block").touch()
+    try:
+        yield
+    finally:
+        (lesson_directory / "block").unlink()
+
+
 def wait_until_current(panel, text):
-    """Wait until the picture's alternative text contains `text`, and it is not dimmed."""
-    picture = panel.get_by_role("img", name=text)
-    expect(picture).to_have_css("opacity", "1", timeout=TIMEOUT_MS)
+    """Wait until the image's alternative text contains `text`, and it is not dimmed."""
+    image = panel.get_by_role("img", name=text)
+    expect(image).to_have_css("opacity", "1", timeout=TIMEOUT_MS)
     expect(panel.get_by_text("Out of date")).to_be_hidden()
 
 
@@ -67,7 +80,6 @@ def type_value(panel, readout_index, text):
     box = panel.locator(".chemlesson-readout input").nth(readout_index)
     box.fill(text)
     box.press("Enter")
-    return box
 
 
 def test_creating_the_panel_prints_no_warning(panel):
@@ -75,7 +87,7 @@ def test_creating_the_panel_prints_no_warning(panel):
     expect(panel.page.locator(".jp-OutputArea-child")).to_have_count(1)
 
 
-def test_picture_has_two_pixels_per_css_pixel(panel):
+def test_image_has_two_pixels_per_css_pixel(panel):
     wait_until_current(panel, "Plot: ")
     expect(panel.locator("img")).to_have_js_property("naturalWidth", 1200)
     size = panel.locator("img").bounding_box()
@@ -91,17 +103,19 @@ def test_picture_has_two_pixels_per_css_pixel(panel):
     ],
 )
 def test_typed_value_is_drawn(panel, readout_index, text, expected_value, expected_text):
-    box = type_value(panel, readout_index, text)
+    type_value(panel, readout_index, text)
     wait_until_current(panel, expected_value)
     panel.page.wait_for_timeout(1000)  # the handle must not send back a rounded value
     wait_until_current(panel, expected_value)
-    expect(box).to_have_value(expected_text)
+    label = panel.locator(".chemlesson-value .widget-html-content").nth(readout_index)
+    expect(label).to_have_text(expected_text, use_inner_text=True)
+    expect(panel.locator(".chemlesson-readout input").nth(readout_index)).to_be_empty()
 
 
-def test_text_box_follows_the_handle(panel):
+def test_readout_follows_the_handle(panel):
     drag_slider(panel.locator(".widget-slider").first, 0.6)
     wait_until_current(panel, "noise=0.3;")
-    expect(panel.locator(".chemlesson-readout input").first).to_have_value("30%")
+    expect(panel.locator(".chemlesson-value").first).to_have_text("30%", use_inner_text=True)
 
 
 @pytest.mark.parametrize(
@@ -115,34 +129,42 @@ def test_text_box_follows_the_handle(panel):
     ],
     ids=["text", "selection", "float", "dropdown", "checkbox"],
 )
-def test_picture_is_out_of_date_until_the_kernel_answers(
+def test_image_is_stale_until_the_kernel_responds(
     panel, lesson_directory, change_control, expected_value
 ):
-    (lesson_directory / "block").touch()
-    try:
+    with block_kernel(lesson_directory):
         change_control(panel)
         expect(panel.get_by_text("Out of date")).to_be_visible(timeout=TIMEOUT_MS)
         expect(panel.locator("img")).to_have_css("opacity", "0.35")
-    finally:
-        (lesson_directory / "block").unlink()
     wait_until_current(panel, expected_value)
 
 
 def test_fast_drag_skips_intermediate_values_and_ends_on_the_last(panel, lesson_directory):
     (lesson_directory / "draws.txt").write_text("")
-    (lesson_directory / "block").touch()
-    try:
+    with block_kernel(lesson_directory):
         drag_slider(panel.locator(".widget-slider").nth(2), 1)  # passes 20 values
-    finally:
-        (lesson_directory / "block").unlink()
     wait_until_current(panel, "count=100;")
     drawn_values = (lesson_directory / "draws.txt").read_text().split()
     assert len(drawn_values) <= 2 and drawn_values[-1] == "100"
 
 
+def test_text_typed_after_a_drag_is_not_overwritten(panel, lesson_directory):
+    box = panel.locator(".chemlesson-readout input").first
+    with block_kernel(lesson_directory):
+        drag_slider(panel.locator(".widget-slider").first, 1)
+        box.click()
+        box.press("Control+a")
+        box.press_sequentially("2")
+    wait_until_current(panel, "noise=0.5;")
+    box.press_sequentially("0\N{FULLWIDTH PERCENT SIGN}")
+    expect(box).to_have_value("20\N{FULLWIDTH PERCENT SIGN}")
+    box.press("Enter")
+    wait_until_current(panel, "noise=0.2;")
+
+
 def test_panel_follows_its_controls_after_a_page_reload(panel):
     page = panel.page
-    page.keyboard.press("Control+s")
+    click_menu_item(page, "File", "Save Notebook")
     expect(page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0, timeout=TIMEOUT_MS)
     page.goto(page.url.partition("/lab")[0] + "/lab/tree/panel.ipynb")
     wait_until_current(panel, "Plot: ")

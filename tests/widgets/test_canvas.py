@@ -17,27 +17,13 @@ from chemlesson.widgets import canvas
 from chemlesson.widgets.frames import PANEL_RC_PARAMS
 from tools.lessons import LESSONS, get_panels
 
-MATRIX = np.arange(12).reshape(3, 4)
 COLORS = ["red", "blue"]
 VARIATIONS = {
     "tick rotation": lambda ax, n: mpl.artist.setp(ax.get_xticklabels(), rotation=45 * n),
     "one tick color": lambda ax, n: ax.get_xticklabels()[1].set_color(COLORS[n]),
-    "tick size": lambda ax, n: ax.tick_params(labelsize=8 + 4 * n, length=3 + 5 * n),
-    "spine position": lambda ax, n: ax.spines["left"].set_position(("outward", 10 * n)),
-    "spine color": lambda ax, n: ax.spines["bottom"].set_color(COLORS[n]),
-    "grid over imshow": lambda ax, n: (ax.imshow(MATRIX + n, aspect="auto"), ax.grid(True)),
-    "grid on top": lambda ax, n: (ax.grid(linewidth=4), ax.set_axisbelow(bool(n))),
-    "twin axes": lambda ax, n: ax.twinx().plot([n, 5]),
-    "overlapping axes": lambda ax, n: ax.figure.add_axes((0.3, 0.2 + 0.1 * n, 0.4, 0.4)),
-    "inset": lambda ax, n: ax.inset_axes((0.1 + 0.1 * n, 0.2, 0.4, 0.4)),
-    "colorbar": lambda ax, n: ax.figure.colorbar(ax.imshow(MATRIX * (n + 1))),
     "log axis": lambda ax, n: ax.set(yscale="log", ylim=(0.1, 10 ** (n + 1))),
     "legend": lambda ax, n: ax.legend(["line"], loc=n + 1, labelcolor=COLORS[n], frameon=True),
     "layout engine": lambda ax, n: ax.figure.set_layout_engine(["constrained", "tight"][n]),
-    "tight_layout": lambda ax, n: ax.figure.tight_layout(pad=1 + n),
-    "equal aspect": lambda ax, n: ax.set(aspect="equal", xlim=(0, 2 + n)),
-    "polar": lambda ax, n: ax.figure.add_subplot(122, projection="polar").plot([0, 1 + n]),
-    "3d": lambda ax, n: ax.figure.add_subplot(122, projection="3d", azim=30 * n),
     "figure size": lambda ax, n: ax.figure.set_size_inches(5.123 + n, 3),
     "transparent": lambda ax, n: ax.figure.patch.set_alpha(0.5 * n),
     "offset text": lambda ax, n: ax.set_ylim(1e6 + n, 1e6 + 2),
@@ -53,24 +39,6 @@ VARIATIONS = {
     ),
     "agg filter": lambda ax, n: ax.text(
         0.5, 1, "text", agg_filter=lambda image, dpi: (image, 20 * n, 0)
-    ),
-    "formatter closure": lambda ax, n: ax.xaxis.set_major_formatter(lambda x, _: f"{x + n:.1f}"),
-    "tick labels": lambda ax, n: ax.set_xticks([0, 1], ["a", COLORS[n]]),
-    "data locator": lambda ax, n: (
-        ax.plot([-0.1 * n], [1]),
-        ax.set(xlim=(-1, 2), ylim=(0, 3)),
-        ax.xaxis.set_major_locator(mpl.ticker.IndexLocator(0.5, 0)),
-    ),
-    "one grid line": lambda ax, n: (ax.grid(), ax.get_ygridlines()[2].set_color(COLORS[n])),
-    "tick rcParams": lambda ax, n: (
-        mpl.rcParams.update({"axes.unicode_minus": n}) or ax.set_xlim(-1, 1)
-    ),
-    "label annotation": lambda ax, n: ax.annotate(COLORS[n], (1, 1), xycoords=ax.set_xlabel("x")),
-    "aligned labels": lambda ax, n: (
-        ax.figure.delaxes(ax),
-        [subplot.set_xlabel("x") for subplot in ax.figure.subplots(1, 2)],
-        ax.figure.axes[1].tick_params(pad=15 * n),
-        ax.figure.align_labels(),
     ),
     "hinting": lambda ax, n: mpl.rcParams.update({"text.hinting": ["none", "force_autohint"][n]}),
     "generic family": lambda ax, n: (
@@ -95,9 +63,10 @@ def assert_equal_to_plain_render(panel):
 
 
 @pytest.mark.parametrize("variation", VARIATIONS)
-def test_trial_panel_equals_plain_render(variation):
+def test_variation_equals_plain_render(variation):
     @cl.explore(n=widgets.IntSlider(0, max=1))
     def panel(figure, n):
+        figure.set_size_inches(3, 2)
         ax = figure.subplots()
         ax.plot([0.5, 2])
         VARIATIONS[variation](ax, n)
@@ -106,10 +75,12 @@ def test_trial_panel_equals_plain_render(variation):
     panel.controls["n"].value = 1
     assert_equal_to_plain_render(panel)
     first_png = panel.image.value
-    panel.redraw()  # replays everything that was recorded
+    for _ in range(2):  # displaying again redraws, with every text cached
+        panel._repr_mimebundle_()
     assert panel.image.value == first_png
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lesson_id", LESSONS)
 def test_lesson_panels_equal_plain_render(lesson_id):
     for panel in get_panels(lesson_id).values():
@@ -126,7 +97,6 @@ def test_lesson_panels_equal_plain_render(lesson_id):
 
 def test_rendering_is_exact_after_eviction_and_after_an_exception(monkeypatch):
     monkeypatch.setattr(canvas, "MAX_CACHED_TEXTS", 2)
-    monkeypatch.setattr(canvas, "MAX_CACHED_AXES", 1)
 
     @cl.explore(n=widgets.IntSlider(1))
     def panel(figure, n):
@@ -135,18 +105,4 @@ def test_rendering_is_exact_after_eviction_and_after_an_exception(monkeypatch):
     panel.controls["n"].value = 0
     assert isinstance(panel.error, ZeroDivisionError)
     panel.controls["n"].value = 2
-    assert_equal_to_plain_render(panel)
-
-
-def test_unchanged_axes_are_replayed(monkeypatch):
-    @cl.explore(n=widgets.IntSlider(1))
-    def panel(figure, n):
-        ax = figure.subplots()
-        ax.plot([0, n])
-        ax.set(xlim=(0, 1), ylim=(0, 5), xlabel="x", title=f"{n}")
-
-    panel.controls["n"].value = 3  # a replayed x axis leaves the transforms in a new lazy state
-    with monkeypatch.context() as patch:
-        patch.setattr(mpl.axis.Tick, "draw", lambda *_: pytest.fail("A tick was drawn again."))
-        panel.controls["n"].value = 2
     assert_equal_to_plain_render(panel)

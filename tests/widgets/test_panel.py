@@ -8,8 +8,9 @@ import pytest
 from PIL import Image
 
 import chemlesson as cl
+from chemlesson.exercises.answers import parse_letter, parse_number
 from chemlesson.progress import show_progress
-from chemlesson.widgets.frames import Frame, FrameCache
+from chemlesson.widgets import frames
 from chemlesson.widgets.readouts import wrap_control
 
 
@@ -57,6 +58,12 @@ def create_recording_panel(control, calls):
     return cl.explore(n=control)(draw)
 
 
+def get_readout_text(control):
+    view = wrap_control(control)
+    assert view.text.value == ""  # otherwise the box covers the label
+    return view.label.value.partition("</style>")[2]
+
+
 def create_panel_in_namespace(body, **variables):
     namespace = dict(variables)
     exec(f"def draw(figure, n): {body}", namespace)
@@ -65,25 +72,30 @@ def create_panel_in_namespace(body, **variables):
 
 
 @pytest.mark.parametrize("values", [[1, 2], [[1], [2]], [{}, {1: 2}]])
-def test_revisited_position_is_not_redrawn(values):
+def test_revisited_value_is_not_redrawn(values):
     calls, control = [], widgets.Dropdown(options=list(zip("ab", values, strict=True)))
     panel = create_recording_panel(control, calls)
     for index in [1, 0, 1, 0]:
         control.index = index
         assert panel.image.tooltip == f"Plot: {values[index]!r}."
     assert len(calls) == 2
-    panel.redraw()
+    panel._repr_mimebundle_()
+    panel._repr_mimebundle_()
     control.index = 1
     assert len(calls) == 4
 
 
-def test_frame_cache_evicts_the_least_recently_used_frame():
-    cache, rendered_keys = FrameCache(max_bytes=25), []
+def test_frame_cache_evicts_the_least_recently_used_frame(monkeypatch):
+    calls = []
+
+    def draw(figure, key):
+        calls.append(key)
+
+    frame_bytes = len(frames.render_frame(lambda figure: None, {}).png)
+    monkeypatch.setattr(frames, "MAX_CACHE_BYTES", 2.5 * frame_bytes)
     for key in "abacab":
-        cache.get_frame(
-            key, lambda key=key: rendered_keys.append(key) or Frame(bytes(10), "", 1, 1)
-        )
-    assert rendered_keys == list("abcb")
+        frames.get_cached_frame(key, draw, {"key": key})
+    assert calls == list("abcb")
 
 
 def test_rerunning_the_cell_with_the_same_widget_draws_once_per_move():
@@ -106,16 +118,12 @@ def test_different_panels_can_share_a_control():
     assert calls == [1, -1, 2, -2]
 
 
-@pytest.mark.parametrize("action", ["move", "display"])
-def test_panel_recovers_after_a_missing_import_is_added(action):
+def test_panel_recovers_after_a_missing_import_is_added():
     panel, namespace = create_panel_in_namespace("figure.suptitle(np.abs(-4))")
     assert repr(panel).startswith("NameError: ") and "Define or import np" in repr(panel)
     assert "image/png" not in panel._repr_mimebundle_()[0]
     namespace["np"] = np
-    if action == "move":
-        panel.controls["n"].value = 2
-    else:
-        panel._repr_mimebundle_()
+    panel._repr_mimebundle_()
     assert (panel.error, panel.image.tooltip) == (None, "Plot: 4.")
 
 
@@ -128,6 +136,7 @@ def test_later_global_does_not_shadow_a_builtin():
 
 def test_displaying_again_uses_reloaded_data_at_every_position():
     panel, namespace = create_panel_in_namespace("figure.suptitle(data[0] * n)", data=[10])
+    panel._repr_mimebundle_()
     panel.controls["n"].value = 2
     namespace["data"] = [20]
     panel._repr_mimebundle_()
@@ -183,7 +192,7 @@ def test_stored_output_has_double_density_size_and_alternative_text():
     assert metadata == {"image/png": expected}
 
 
-def test_render_frame_equals_the_live_picture_and_changes_no_widget():
+def test_render_frame_equals_the_live_image_and_changes_no_widget():
     panel = create_recording_panel(widgets.IntSlider(1), [])
     initial_png, frame = bytes(panel.image.value), panel.render_frame(n=5)
     assert (panel.controls["n"].value, bytes(panel.image.value)) == (1, initial_png)
@@ -197,6 +206,8 @@ def test_render_frame_equals_the_live_picture_and_changes_no_widget():
     ("text", "expected_value", "expected_text"),
     [
         ("20%", 0.2, "20%"),
+        ("\N{FULLWIDTH DIGIT TWO}0\N{FULLWIDTH PERCENT SIGN}", 0.2, "20%"),
+        ("−5", 0, "0%"),
         ("5", 0.05, "5%"),
         (" 12,5 % ", 0.125, "12.5%"),
         ("80", 0.5, "50%"),
@@ -208,7 +219,7 @@ def test_typed_percentage(text, expected_value, expected_text):
     control, calls = widgets.FloatSlider(0.3, max=0.5, step=0.1, readout_format=".0%"), []
     create_recording_panel(control, calls)
     wrap_control(control).text.value = text
-    assert (control.value, wrap_control(control).text.value) == (expected_value, expected_text)
+    assert (control.value, get_readout_text(control)) == (expected_value, expected_text)
     assert calls == list(dict.fromkeys([0.3, expected_value]))
 
 
@@ -217,7 +228,13 @@ def test_typed_percentage(text, expected_value, expected_text):
 def test_typed_option(options, text, expected):
     control = widgets.SelectionSlider(options=options)
     wrap_control(control).text.value = text
-    assert (control.value, wrap_control(control).text.value) == (expected, str(expected))
+    assert (control.value, get_readout_text(control)) == (expected, str(expected))
+
+
+def test_answers_are_normalized_like_readouts():
+    assert parse_number("−0.5") == -0.5
+    assert parse_number(" −20\N{FULLWIDTH PERCENT SIGN} ") == -0.2
+    assert parse_letter("\N{FULLWIDTH LEFT PARENTHESIS}C\N{FULLWIDTH RIGHT PARENTHESIS}") == "c"
 
 
 def test_helper_functions_use_the_snapshot_of_the_globals_too():

@@ -30,7 +30,7 @@ from chemlesson.model_selection.folds import Split
 from chemlesson.model_selection.inputs import ValidatedInputs, validate_inputs
 from chemlesson.models.base import divide_or_zero
 from chemlesson.models.pipelines import Model
-from chemlesson.plots.comparison import plot_differences
+from chemlesson.plots.errors import plot_differences
 from chemlesson.result import PlotFunctions, Result, SummaryParts
 
 # Held-out losses are correlated, because any two samples train each other's models. For models

@@ -19,15 +19,6 @@ from chemlesson.models.estimators import PCR, PLS, PLSDA
 from chemlesson.models.inputs import validate_column
 from chemlesson.models.variables import get_model_variables, get_steps, preprocess_dataset
 from chemlesson.plots import style
-from chemlesson.plots.annotations import (
-    DEFAULT_COLOR,
-    add_legend,
-    draw_reference_line,
-    get_series_style,
-    set_labels,
-    shorten_name,
-    use_axes,
-)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -88,19 +79,21 @@ def plot_scores(
     if len(labels) == 1:
         scores = np.column_stack([np.arange(1, len(scores) + 1), scores])
         axis_labels.insert(0, "Sample, in row order")
-    with use_axes(ax) as ax:
+    with style.use_axes(ax) as ax:
         if values is None:
-            ax.scatter(*scores.T, color=DEFAULT_COLOR, alpha=0.8)
+            ax.scatter(*scores.T, color=style.DEFAULT_COLOR, alpha=0.8)
         else:
             is_continuous = _is_continuous(values)
             if color_by is None and (is_regressor(estimator) or is_classifier(estimator)):
                 is_continuous = is_regressor(estimator) and values.dtype.kind in "iuf"
             _draw_colored_points(ax, scores, values, is_continuous=is_continuous)
-        draw_reference_line(ax, y=0)
+        style.draw_reference_line(ax, y=0)
         if len(labels) == 2:
-            draw_reference_line(ax, x=0)
+            style.draw_reference_line(ax, x=0)
         ax.locator_params(axis="x", nbins=6, integer=len(labels) == 1)
-        set_labels(ax, f"{type(estimator).__name__.replace('DA', '-DA')} scores", *axis_labels)
+        style.set_labels(
+            ax, f"{type(estimator).__name__.replace('DA', '-DA')} scores", *axis_labels
+        )
     return ax
 
 
@@ -131,7 +124,7 @@ def _is_continuous(values: pd.Series) -> bool:
 def _draw_colored_points(
     ax: Axes, points: FloatArray, values: pd.Series, *, is_continuous: bool
 ) -> None:
-    name = "" if values.name is None else shorten_name(values.name)
+    name = "" if values.name is None else style.shorten_name(values.name)
     size = np.clip(8000 / len(points), 12, 55)
     x, y = points.T
     is_missing, handles, labels = values.isna().to_numpy(), [], []
@@ -143,17 +136,17 @@ def _draw_colored_points(
     else:
         class_indices, classes = pd.factorize(values, sort=True)
         for index, label in enumerate(classes):
-            color, marker, _ = get_series_style(index, len(classes))
+            color, marker, _ = style.get_series_style(index, len(classes))
             rows = class_indices == index
             handles.append(ax.scatter(x[rows], y[rows], size, color, marker=marker, linewidths=0))
-            labels.append(shorten_name(label))
+            labels.append(style.shorten_name(label))
     if is_missing.any():
         handles.append(ax.scatter(x[is_missing], y[is_missing], size, style.MUTED, marker="x"))
         labels.append("no value")
     if is_continuous and handles:
         ax.legend(handles, labels, loc="best")  # the colorbar is to the right of the axes
     elif handles:
-        add_legend(ax, handles, labels, name, marker_scale=np.sqrt(70 / size))
+        style.add_legend(ax, handles, labels, name, marker_scale=np.sqrt(70 / size))
 
 
 def plot_explained_variance(
@@ -190,24 +183,17 @@ def plot_explained_variance(
     if not isinstance(estimator, PCA):
         fractions["y"] = estimator.explained_y_
     count = len(fractions["X"])
-    upper_name = max(fractions, key=lambda name: fractions[name].sum())
-    with use_axes(ax) as ax:
+    with style.use_axes(ax) as ax:
+        curves = []
         for name, values in fractions.items():
-            color, marker = (DEFAULT_COLOR, "o") if name == "X" else (style.CALIBRATION, "s")
+            color, marker = (style.DEFAULT_COLOR, "o") if name == "X" else (style.CALIBRATION, "s")
             percentages = 100 * np.append(0, values).cumsum()
             ax.plot(percentages, color=color, marker=marker, markersize=6, label=name)
-            alignment = "bottom" if name == upper_name else "top"
-            ax.text(
-                count,
-                percentages[-1],
-                f"  {name}: {percentages[-1]:.1f}%",
-                color=color,
-                va=alignment,
-            )
+            curves.append((percentages[-1], f"{name}: {percentages[-1]:.1f}%", color))
         style.format_component_axis(ax, count)
-        ax.set_xticks([tick for tick in ax.get_xticks() if 0 <= tick <= count])
         ax.set(xlim=(-0.03 * count, 1.22 * count), ylim=(0, 108))
         ax.set(title="Variance explained in the calibration", ylabel="Cumulative variance (%)")
+        style.label_curves(ax, count, curves)
     return ax
 
 

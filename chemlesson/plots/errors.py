@@ -1,8 +1,9 @@
-"""Plots of prediction error: error curves, predicted against reference, and confusion matrices."""
+"""Plots of prediction error: error curves, paired differences, predictions and confusion."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,7 +21,7 @@ _COLORS_AND_MARKERS = {
     "RMSEC": (style.CALIBRATION, "s"),
     "RMSECV": (style.CV, "o"),
     "RMSEP": (style.TEST, "^"),
-    "": ("#333333", "o"),
+    "": (style.DEFAULT_COLOR, "o"),
 }
 
 
@@ -46,11 +47,12 @@ def error_curves(ax: Axes, errors: pd.DataFrame, n_components: int | None = None
     >>> ax.get_title()
     '1 component: RMSECV 0.5'
     """
-    component_counts, max_components = errors.index.to_numpy(), errors.index.max()
+    max_components, curves = errors.index.max(), []
     for metric in errors.columns:
         color, marker = _COLORS_AND_MARKERS[metric]
         rmse = errors[metric].to_numpy()
-        ax.plot(component_counts, rmse, color=color, marker=marker, markersize=5)
+        ax.plot(errors.index.to_numpy(), rmse, color=color, marker=marker, markersize=5)
+        curves.append((rmse[-1], metric, color))
     if ax.get_autoscaley_on():
         validation_errors = errors.drop(columns="RMSEC", errors="ignore").to_numpy()
         lowest, highest = validation_errors.min(initial=np.inf), errors.to_numpy().max()
@@ -61,27 +63,27 @@ def error_curves(ax: Axes, errors: pd.DataFrame, n_components: int | None = None
             ax.set_ylim(0, highest * 1.1)
     ax.set_xlim(-0.4, 1.32 * max_components + 0.4)
     style.format_component_axis(ax, max_components)
-    ax.set_xticks([tick for tick in ax.get_xticks() if 0 <= tick <= max_components])
     ax.set_ylabel("Error (units of y" + (", log scale)" if ax.get_yscale() == "log" else ")"))
-    _label_curves(ax, max_components, errors.iloc[-1])
+    style.label_curves(ax, max_components, curves)
     if n_components is not None:
         ax.axvline(n_components, color=style.MUTED, linestyle=":", zorder=0)
         rmsecv = errors.at[n_components, "RMSECV"]
         ax.set_title(f"{format_count(n_components, 'component')}: RMSECV {rmsecv:.3g}")
 
 
-def _label_curves(ax: Axes, x: float, last_values: pd.Series) -> None:
-    """Label each curve at its right end, shifting the labels vertically to avoid overlap."""
-    last_values = last_values.sort_values()
-    scaled = ax.yaxis.get_transform().transform([*ax.get_ylim(), *last_values])
-    lower, upper = scaled[:2]
-    heights = np.clip((scaled[2:] - lower) / (upper - lower), 0.04, 0.96)
-    offsets = 0.075 * np.arange(len(last_values))
-    heights = np.minimum(np.maximum.accumulate(heights - offsets), 0.96 - offsets[-1]) + offsets
-    transform = ax.get_xaxis_transform()
-    for metric, height in zip(last_values.index, heights, strict=True):
-        color, _ = _COLORS_AND_MARKERS[metric]
-        ax.text(x, height, f"  {metric}", color=color, va="center", transform=transform)
+def plot_differences(ax: Axes, table: pd.DataFrame, best: str) -> None:
+    """Draw each candidate's `difference` in RMSECV, from `lower` to `upper`, and mark the best."""
+    for row, (name, values) in enumerate(table.iterrows()):
+        color, marker = (style.CV, "D") if name == best else (style.MUTED, "o")
+        ax.plot(values[["lower", "upper"]], [row, row], color=color)
+        ax.plot(values["difference"], row, marker, color=color, markersize=9)
+    ax.axvline(0, color=style.MUTED, linestyle=":", linewidth=1, zorder=0)
+    text_options = style.get_literal_text_options()
+    labels = [fill(f"{name!s:.30}", width=17) for name in table.index]
+    ax.set_yticks(range(len(table)), labels, **text_options)
+    ax.set(ylim=(len(table) - 0.5, -0.5), xlabel="RMSECV minus the lowest RMSECV")
+    ax.locator_params(axis="x", nbins=5)
+    ax.set_title(f"Best: {best!s:.30}", **text_options)
 
 
 def agreement(
@@ -159,6 +161,5 @@ def confusion(ax: Axes, counts: pd.DataFrame) -> None:
     ax.set_xticks(positions, class_names, **style.get_literal_text_options())
     ax.set_yticks(positions, class_names, **style.get_literal_text_options())
     if len("".join(class_names)) > 24:
-        for label in ax.get_xticklabels():
-            label.set(rotation=35, ha="right")
+        ax.tick_params(axis="x", labelrotation=35, labelrotation_mode="xtick")
     ax.set(xlabel="Predicted class", ylabel="True class", title="Held-out samples")

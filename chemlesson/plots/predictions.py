@@ -11,43 +11,21 @@ from sklearn.metrics import auc, roc_curve
 from chemlesson.formatting import format_list
 from chemlesson.models.targets import choose_positive_class
 from chemlesson.plots import style
-from chemlesson.plots.annotations import (
-    DEFAULT_COLOR,
-    add_legend,
-    draw_reference_line,
-    get_series_style,
-    set_labels,
-    shorten_name,
-    use_axes,
-)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from chemlesson.result import Result
 
-class Predictions(Protocol):
+
+class _Predictions(Protocol):
     """A result with held-out predictions. For classes it has `decision_values` too."""
 
-    @property
-    def reference(self) -> pd.Series:
-        """The reference value or class of each prediction."""
-
-    @property
-    def predicted(self) -> pd.Series:
-        """The predictions, in the order of `reference`."""
+    reference: pd.Series
+    predicted: pd.Series
 
 
-class CrossValidated(Protocol):
-    """A result that contains a cross-validation, as that of `ledger` does."""
-
-    @property
-    def cv(self) -> Predictions:
-        """The cross-validation."""
-
-
-def plot_roc(
-    result: Predictions | CrossValidated, *, ax: Axes | None = None, positive_class: Hashable = None
-) -> Axes:
+def plot_roc(result: Result, *, ax: Axes | None = None, positive_class: Hashable = None) -> Axes:
     """Draw the receiver operating characteristic (ROC) curve of held-out predictions.
 
     Parameters
@@ -98,29 +76,29 @@ def plot_roc(
         positive_class = choose_positive_class(classes, positive_class)
         scores = {positive_class: scores[positive_class]}
 
-    with use_axes(ax) as ax:
+    with style.use_axes(ax) as ax:
         handles, labels = [], []
         for index, (label, score) in enumerate(scores.items()):
             x, y, _ = roc_curve((reference == label).to_numpy(dtype=bool), score)
-            color, _, line_style = get_series_style(index, len(scores))
+            color, _, line_style = style.get_series_style(index, len(scores))
             handles += ax.plot(x, y, color=color, linestyle=line_style, linewidth=2.5)
             area = auc(x, y)
-            labels.append(f"{shorten_name(label)}: AUC {area:.3f}")
+            labels.append(f"{style.shorten_name(label)}: AUC {area:.3f}")
         ax.plot([0, 1], [0, 1], ":", color=style.MUTED, linewidth=1.5, zorder=0)
         ax.text(0.6, 0.58, "chance", color=style.MUTED, va="top")
         if len(scores) == 1:
             ax.text(1, 0.04, f"AUC {area:.3f}", ha="right", fontsize="x-large")
         else:
-            add_legend(ax, handles, labels)
+            style.add_legend(ax, handles, labels)
         ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-        title = f"ROC curve, positive class: {shorten_name(positive_class)}"
+        title = f"ROC curve, positive class: {style.shorten_name(positive_class)}"
         if positive_class is None:
             title = "ROC curves, each class against the rest"
-        set_labels(ax, title, "1 − specificity", "Sensitivity")
+        style.set_labels(ax, title, "1 − specificity", "Sensitivity")
     return ax
 
 
-def plot_residuals(result: Predictions | CrossValidated, *, ax: Axes | None = None) -> Axes:
+def plot_residuals(result: Result, *, ax: Axes | None = None) -> Axes:
     """Draw the signed residuals, reference − predicted, against the predicted values.
 
     Parameters
@@ -149,21 +127,21 @@ def plot_residuals(result: Predictions | CrossValidated, *, ax: Axes | None = No
     predicted = predictions.predicted.to_numpy(dtype=float)
     residuals = predictions.reference.to_numpy(dtype=float) - predicted
     name = predictions.reference.name
-    with use_axes(ax) as ax:
-        ax.plot(predicted, residuals, "o", color=DEFAULT_COLOR, alpha=0.7)
-        draw_reference_line(ax, y=0)
+    with style.use_axes(ax) as ax:
+        ax.plot(predicted, residuals, "o", color=style.DEFAULT_COLOR, alpha=0.7)
+        style.draw_reference_line(ax, y=0)
         limit = max(map(abs, ax.get_ylim()))
         ax.set_ylim(-limit, limit)  # symmetric, so that a bias shows as an offset
-        xlabel = f"Predicted {'value' if name is None else shorten_name(name, 40)}"
-        set_labels(ax, "Residuals of held-out samples", xlabel, "Reference − predicted")
+        xlabel = f"Predicted {'value' if name is None else style.shorten_name(name, 40)}"
+        style.set_labels(ax, "Residuals of held-out samples", xlabel, "Reference − predicted")
     return ax
 
 
-def _get_predictions(result: Predictions | CrossValidated) -> Predictions:
+def _get_predictions(result: Result) -> _Predictions:
     predictions = result if hasattr(result, "predicted") else getattr(result, "cv", None)
     if not hasattr(predictions, "reference"):
         raise TypeError(
             "result must come from cross_validate, nested_cv, evaluate_model or ledger; "
             f"got {type(result).__name__}."
         )
-    return cast(Predictions, predictions)
+    return cast(_Predictions, predictions)

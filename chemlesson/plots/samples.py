@@ -147,7 +147,7 @@ def probe(
 
 
 def _set_leverage_axis(ax: Axes, leverage: FloatArray, limit: float) -> None:
-    """Leave room on both sides of the limit, on a log scale if a leverage is far beyond it."""
+    """Set x limits on both sides of the limit, on a log scale if a leverage is far beyond it."""
     if 0 < 3 * limit < leverage.max():
         ax.set_xlim(np.clip(leverage.min() / 2, limit / 1e4, limit / 10), 2 * leverage.max())
         style.log_scale(ax, "x")
@@ -166,16 +166,14 @@ def _invert_ratio_transform(position: ArrayLike) -> FloatArray:
 
 def _set_ratio_axis(ax: Axes, ratios: FloatArray) -> None:
     """Scale the y axis by asinh(2 ln ratio), with margins for the labels of the quadrants."""
-    from matplotlib.ticker import FixedLocator
-
     y_limits = ax.get_ylim()
     if ax.get_autoscaley_on():
         lower, upper = _transform_ratio([min(ratios.min(), 0.5), max(ratios.max(), 2)])
         margins = (upper - lower) * np.array([-0.14, 0.32])
         y_limits = tuple(_invert_ratio_transform(np.array([lower, upper]) + margins))
     ax.set_yscale("function", functions=(_transform_ratio, _invert_ratio_transform))
+    ax.set_yticks(RATIO_TICKS)
     ax.set_ylim(*y_limits)
-    ax.yaxis.set_major_locator(FixedLocator(RATIO_TICKS))
     ax.yaxis.set_major_formatter("{x:g}")
 
 

@@ -17,15 +17,6 @@ from chemlesson.datasets.dataset import Dataset
 from chemlesson.models.estimators import PCR, PLS, PLSDA
 from chemlesson.models.variables import get_model_variables, preprocess_dataset
 from chemlesson.plots import style
-from chemlesson.plots.annotations import (
-    SeriesStyle,
-    add_legend,
-    draw_reference_line,
-    get_series_style,
-    set_labels,
-    shorten_name,
-    use_axes,
-)
 from chemlesson.plots.components import FittedModel, describe_components, get_final_estimator
 
 if TYPE_CHECKING:
@@ -128,7 +119,7 @@ def plot_coefficients(
     table = pd.DataFrame(estimator.coef_.T, get_model_variables(model, dataset))
     title = "Regression coefficients"
     if isinstance(estimator, PLSDA):
-        class_names = [shorten_name(label) for label in estimator.classes_]
+        class_names = [style.shorten_name(label) for label in estimator.classes_]
         if len(class_names) == 2:
             title = f"Coefficients: above 0 favors {class_names[1]}"
         else:
@@ -193,40 +184,39 @@ def _plot_variables(
     A `first_style` above 1 skips the two colors that stand for classes.
     """
     series_count = table.shape[1]
-    styles = [get_series_style(first_style + i, series_count) for i in range(series_count)]
     count = min(check_integer("max_variables", max_variables, 1, MAX_NAMED_VARIABLES), len(table))
-    positions = get_spectral_axis(dataset)
+    positions = _get_spectral_axis(dataset)
     is_stacked = positions is not None and series_count > 2
     rows_height = 0.26 * count if positions is None else min(0.55 * series_count, 13)
-    with use_axes(ax, max(4.4, 1.2 + rows_height)) as ax:
+    with style.use_axes(ax, max(4.4, 1.2 + rows_height)) as ax:
         if positions is None:
-            importance = abs(table.to_numpy()).max(axis=1) * (
-                1 if deviations is None else deviations
-            )
-            handles = _draw_named_rows(
-                ax, table.iloc[np.argsort(-importance, stable=True)[:count]], styles
-            )
-            draw_reference_line(ax, x=reference_value)
+            importance = abs(table.to_numpy()).max(axis=1)
+            ranks = np.argsort(-importance * (1 if deviations is None else deviations), stable=True)
+            handles = _draw_named_rows(ax, table.iloc[ranks[:count]])
+            style.draw_reference_line(ax, x=reference_value)
             if count < len(table):
                 ranking = "" if deviations is None else ", by |coefficient| × SD"
                 value_label += f"\n(top {count} of {len(table):,} variables{ranking})"
-            set_labels(ax, title, value_label, "")
+            style.set_labels(ax, title, value_label, "")
         else:
             if not table.index.is_unique or not table.index.isin(positions.index).all():
                 positions = pd.Series(range(1, len(table) + 1), name="Variable after preprocessing")
                 table = table.reset_index(drop=True)
-            handles = _draw_spectra(ax, table, positions, styles)
+            handles = _draw_spectra(ax, table, positions)
             if is_stacked:
                 value_label += f"\n(zero lines {_stack_spectra(ax, handles, table):g} apart)"
             else:
-                draw_reference_line(ax, y=reference_value)
-            set_labels(ax, title, positions.name, value_label)
+                style.draw_reference_line(ax, y=reference_value)
+            style.set_labels(ax, title, positions.name, value_label)
+        for index, line in enumerate(handles, first_style):
+            color, marker, _ = style.get_series_style(index, series_count)
+            line.set(color=color, marker=marker if line.get_marker() == "o" else "")
         if series_count > 1 and not is_stacked:
-            add_legend(ax, handles, list(table.columns))
+            style.add_legend(ax, handles, list(table.columns))
     return ax
 
 
-def get_spectral_axis(dataset: Dataset) -> pd.Series | None:
+def _get_spectral_axis(dataset: Dataset) -> pd.Series | None:
     """Return each variable's position, named by the axis label; None if X is not spectra."""
     if not has_spectra(dataset.X):
         return None
@@ -238,27 +228,19 @@ def get_spectral_axis(dataset: Dataset) -> pd.Series | None:
         if not all(parts) or len({part.group(1, 3) for part in parts if part}) > 1:
             return None
         positions = np.array([float(part[2]) for part in parts if part])
-        label = f"Variable, {shorten_name(names[0])} to {shorten_name(names[-1])}"
+        label = f"Variable, {style.shorten_name(names[0])} to {style.shorten_name(names[-1])}"
     axis = pd.Series(positions, names, name=label)
     is_monotonic = axis.is_monotonic_increasing or axis.is_monotonic_decreasing
     return axis if is_monotonic and axis.is_unique and len(axis) > 2 else None
 
 
-def _draw_spectra(
-    ax: Axes, table: pd.DataFrame, positions: pd.Series, styles: list[SeriesStyle]
-) -> list[Line2D]:
+def _draw_spectra(ax: Axes, table: pd.DataFrame, positions: pd.Series) -> list[Line2D]:
     """Draw lines with gaps at the dropped variables, and a marker where a line is one point."""
     is_kept = np.pad(positions.index.isin(table.index), 1)
     is_isolated = is_kept[1:-1] & ~is_kept[:-2] & ~is_kept[2:]
-    handles = []
-    series = table.reindex(positions.index).to_numpy().T
-    for values, (color, marker, _) in zip(series, styles, strict=True):
-        (line,) = ax.plot(positions.to_numpy(), values, color=color)
-        if is_isolated.any():
-            line.set(marker=marker, markersize=5, markevery=is_isolated)
-        handles.append(line)
-    ax.xaxis.set_inverted(positions.iloc[0] > positions.iloc[-1])
-    return handles
+    x, y = positions.to_numpy(), table.reindex(positions.index).to_numpy()
+    ax.xaxis.set_inverted(x[0] > x[-1])
+    return ax.plot(x, y, "o-" if is_isolated.any() else "-", markersize=5, markevery=is_isolated)
 
 
 def _stack_spectra(ax: Axes, lines: list[Line2D], table: pd.DataFrame) -> float:
@@ -269,20 +251,19 @@ def _stack_spectra(ax: Axes, lines: list[Line2D], table: pd.DataFrame) -> float:
     offsets = [-spacing * index for index in range(len(lines))]
     for line, offset in zip(lines, offsets, strict=True):
         line.set(transform=Affine2D().translate(0, offset) + ax.transData, linewidth=1.5)
-        draw_reference_line(ax, y=offset)
+        style.draw_reference_line(ax, y=offset)
     ax.set_yticks(offsets, table.columns, **style.get_literal_text_options())
     ax.set_ylim(offsets[-1] - 0.7 * spacing, 0.7 * spacing)
     return spacing
 
 
-def _draw_named_rows(ax: Axes, table: pd.DataFrame, styles: list[SeriesStyle]) -> list[Line2D]:
+def _draw_named_rows(ax: Axes, table: pd.DataFrame) -> list[Line2D]:
     """Draw a row for each variable, from the top, with a stem and a marker for each series."""
-    rows, handles = np.arange(len(table)), []
-    for values, (color, marker, _) in zip(table.to_numpy().T, styles, strict=True):
-        ax.hlines(rows, 0, values, color="#BBBBBB", linewidth=1.5, zorder=1)
-        handles += ax.plot(values, rows, color=color, marker=marker, markersize=8, linestyle="")
-    names = [shorten_name(name, 32) for name in table.index]
+    rows, values = np.arange(len(table)), table.to_numpy()
+    stem_ends = values.min(axis=1, initial=0), values.max(axis=1, initial=0)
+    ax.hlines(rows, *stem_ends, color="#BBBBBB", linewidth=1.5, zorder=1)
+    names = [style.shorten_name(name, 32) for name in table.index]
     ax.set_yticks(rows, names, **style.get_literal_text_options())
     ax.set_ylim(len(table) - 0.4, -0.6)
     ax.locator_params(axis="x", nbins=5)
-    return handles
+    return ax.plot(values, rows, "o", markersize=8)

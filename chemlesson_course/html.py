@@ -1,10 +1,24 @@
-"""Render a notebook's Markdown as HTML that needs no script and no network."""
+"""Render Markdown, stored outputs and templates as HTML that needs no network."""
 
+import base64
 import html
+from functools import partial
+from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import tostring
 
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from latex2mathml.converter import convert_to_element
+from markupsafe import Markup
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from nbformat import NotebookNode
+
+from chemlesson.translation import Language, translate
+from chemlesson_course.notebook import get_panel_name, get_tags
+
+TEMPLATE_DIRECTORY = Path(__file__).with_name("templates")
+# The value of the `lang` attribute, and the language's own name.
+LANGUAGE_LABELS = {"en": ("en", "English"), "zh": ("zh-Hans", "简体中文")}
 
 
 def _convert_to_mathml(tex: str, display: str) -> str:
@@ -33,7 +47,41 @@ class _MathMLRenderer(IPythonRenderer):
         return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
 
 
-def render_markdown(source: str, attachments: dict[str, dict[str, str]] | None = None) -> str:
-    """Return `source` as HTML, with TeX as MathML and the cell's `attachments` embedded."""
-    renderer = _MathMLRenderer(escape=False, attachments=attachments or {})
-    return MarkdownWithMath(renderer=renderer).render(source)
+def render_markdown(source: str, **renderer_options: Any) -> Markup:
+    """Return `source` as HTML, with TeX as MathML. The options go to IPythonRenderer."""
+    renderer = _MathMLRenderer(escape=False, **renderer_options)
+    return Markup(MarkdownWithMath(renderer=renderer).render(source))
+
+
+def render_output(output: NotebookNode, alt_text: str) -> Markup:
+    """Return a stored output of a shipped lesson as HTML. `alt_text` describes a figure."""
+    data = output.get("data", {"text/plain": output.get("text", "")})
+    if "image/png" in data:
+        image = Markup('<img class="figure" src="data:image/png;base64,{}" alt="{}">')
+        return image.format(data["image/png"], alt_text)
+    text = Markup("<pre>{}</pre>").format(data.get("text/plain", "").rstrip())
+    return Markup(f'<div class="output" lang="en">{data.get("text/html", text)}</div>')
+
+
+def encode_data_uri(contents: bytes, mime_type: str) -> str:
+    """Return a URI that embeds `contents`."""
+    return f"data:{mime_type};base64,{base64.b64encode(contents).decode()}"
+
+
+_ENVIRONMENT = Environment(
+    loader=FileSystemLoader(TEMPLATE_DIRECTORY),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+# Headings repeat within a lesson, so generated anchors would not be unique.
+_ENVIRONMENT.filters["markdown"] = partial(render_markdown, exclude_anchor_links=True)
+_ENVIRONMENT.filters.update(output=render_output, tags=get_tags, panel_name=get_panel_name)
+
+
+def render_template(name: str, language: Language = "en", **context: object) -> str:
+    """Render the template `name`. In it, `_("text")` translates a catalog entry."""
+    return _ENVIRONMENT.get_template(name).render(
+        context, language=language, labels=LANGUAGE_LABELS, _=partial(translate, language=language)
+    )

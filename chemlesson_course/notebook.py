@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chemlesson.resources import get_resource_directory
+from chemlesson.translation import Language, translate_cells
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
@@ -26,11 +27,22 @@ type Namespace = dict[str, Any]
 LESSONS = {p.name[:2]: p for p in sorted(get_resource_directory("notebooks").glob("*.ipynb"))}
 
 
+def get_notebook_paths(lesson_id: str) -> list[Path]:
+    """Return the path of a shipped lesson, and that of its solutions if it has any."""
+    return [LESSONS[lesson_id], *LESSONS[lesson_id].parent.glob(f"solutions/{lesson_id}*.ipynb")]
+
+
 def read_cells(path: Path) -> list[NotebookNode]:
     """Return the cells of a notebook, with each source and text output as one string."""
     import nbformat
 
     return nbformat.read(path, 4).cells
+
+
+def read_lesson(lesson_id: str, language: Language = "en") -> list[NotebookNode]:
+    """Return the cells of a shipped lesson, with its Markdown in `language`."""
+    translate_cells(cells := read_cells(LESSONS[lesson_id]), language, lesson_id)
+    return cells
 
 
 def get_tags(cell: Cell) -> set[str]:
@@ -42,6 +54,11 @@ def parse_heading(cell: Cell) -> tuple[int, str]:
     """Return the level and text of the heading that starts `cell`, with level 0 if none does."""
     match = re.match(r"(#+) (.+)", "".join(cell["source"]))
     return (len(match[1]), match[2]) if match and cell["cell_type"] == "markdown" else (0, "")
+
+
+def is_collapsed(cell: Cell) -> bool:
+    """Return whether `cell` is a heading whose section JupyterLab opens collapsed."""
+    return cell["metadata"].get("jp-MarkdownHeadingCollapsed", False)
 
 
 def get_title(cells: list[NotebookNode]) -> str:

@@ -4,31 +4,31 @@ A new paragraph gets an empty entry. An edited one keeps its old translation, ma
 """
 
 import re
+from io import BytesIO
 from pathlib import Path
 
-import nbformat
 from babel.messages.catalog import Catalog
 from babel.messages.pofile import read_po, write_po
 
 from chemlesson.exercises import marking
 from chemlesson.translation import LANGUAGES, LOCALE_DIRECTORY, split_paragraphs
 from chemlesson_course.assignments import handout
+from chemlesson_course.html import TEMPLATE_DIRECTORY
 from chemlesson_course.lab import autorun
-from chemlesson_course.site.strings import STRINGS as SITE_STRINGS
-from chemlesson_course.slides.strings import STRINGS as SLIDE_STRINGS
-from tools.lessons import LESSONS, ROOT
+from chemlesson_course.notebook import LESSONS, get_notebook_paths, read_cells
 
 DOMAINS = [*LESSONS, "interface"]
 
 
 def _collect_interface_texts() -> list[str]:
-    tables = (marking.MESSAGES, SLIDE_STRINGS, SITE_STRINGS, autorun.MESSAGES)
-    return [*(text for table in tables for text in table.values()), *handout.MARKDOWN_TEXTS]
+    texts = [*marking.MESSAGES.values(), *autorun.MESSAGES.values(), *handout.MARKDOWN_TEXTS]
+    for path in sorted(TEMPLATE_DIRECTORY.rglob("*.jinja")):
+        texts += re.findall(r'\b_\("([^"]+)"', path.read_text(encoding="utf-8"))
+    return texts
 
 
 def _collect_lesson_texts(lesson_id: str) -> list[str]:
-    paths = [LESSONS[lesson_id], *ROOT.glob(f"notebooks/solutions/{lesson_id}*.ipynb")]
-    cells = [cell for path in paths for cell in nbformat.read(path, 4).cells]
+    cells = [cell for path in get_notebook_paths(lesson_id) for cell in read_cells(path)]
     texts = [cell.source for cell in cells if cell.cell_type == "markdown"]
     for name in marking.EXERCISE_IDS:
         if int(name[:-1]) == int(lesson_id):
@@ -53,10 +53,7 @@ def get_catalog_path(language: str, domain: str) -> Path:
 
 def read_catalog(path: Path) -> Catalog:
     """Read a catalog, or return an empty one."""
-    if not path.exists():
-        return Catalog()
-    with path.open("rb") as file:
-        return read_po(file)
+    return read_po(BytesIO(path.read_bytes())) if path.exists() else Catalog()
 
 
 def write_catalog(path: Path, catalog: Catalog) -> None:

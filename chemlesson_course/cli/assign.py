@@ -1,4 +1,4 @@
-"""`chemlesson assign ROSTER --output DIRECTORY --key PATH`: give each student their own study."""
+"""Write a graded assignment for each student."""
 
 import argparse
 from pathlib import Path
@@ -34,9 +34,7 @@ def _check_paths(students: list[Student], output_directory: Path, key_path: Path
 
 def run_command(arguments: list[str]) -> None:
     """Simulate the studies, then write the key and a directory for each student."""
-    parser = argparse.ArgumentParser(
-        prog="chemlesson assign", description="Write a graded assignment for each student."
-    )
+    parser = argparse.ArgumentParser("chemlesson assign", description=__doc__)
     add = parser.add_argument
     add("roster", type=Path, metavar="ROSTER", help="a CSV or Excel file with columns id and name")
     add("--output", type=Path, required=True, metavar="DIRECTORY", help="gets one for each student")

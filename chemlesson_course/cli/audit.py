@@ -1,4 +1,4 @@
-"""`chemlesson audit FILE --target COLUMN`: write the audit of a file as one HTML report."""
+"""Select and validate a model, check the study for faults, and write a report."""
 
 import argparse
 from functools import partial
@@ -8,35 +8,17 @@ from chemlesson.audit.audit import audit_model, validate_report_path
 from chemlesson.audit.files import read_audit_tables
 from chemlesson_course.cli.errors import exit_on_error
 
-_READER_OPTIONS = (
-    "references",
-    "header",
-    "variables",
-    "group",
-    "samples",
-    "sheet",
-    "encoding",
-    "decimal",
-    "skip",
-    "na_values",
-)
+# Every other option is a keyword argument of read_table.
+_REPORT_OPTIONS = ("file", "test", "output", "title", "author")
 _AUDIT_OPTIONS = ("task", "seed", "exclude", "exclude_classes", "ignore_columns", "candidates")
 
 
 def _build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="chemlesson audit",
-        description="Select and validate a model, check the study for faults, and write a report.",
-    )
+    parser = argparse.ArgumentParser("chemlesson audit", description=__doc__)
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="a CSV, TSV or Excel file")
     add("--target", required=True, metavar="COLUMN", help="the response or class to predict")
-    add(
-        "--references",
-        nargs="+",
-        metavar=("SOURCE", "SHEET"),
-        help="a second file, or a sheet of FILE, with the target",
-    )
+    add("--references", nargs="+", metavar=("SOURCE", "SHEET"), help="file or sheet of the target")
     add("--output", metavar="PATH", help="default: FILE's name + _audit.html, beside it")
     add("--title", help="of the report")
     add("--author", help="of the report")
@@ -54,9 +36,7 @@ def _build_parser() -> argparse.ArgumentParser:
     group = parser.add_argument_group("reader options")
     add, add_exclusive = group.add_argument, group.add_mutually_exclusive_group().add_argument
     add_exclusive("--variables", nargs="+", metavar="COLUMN", help="the columns of X")
-    add_exclusive(
-        "--variable-range", nargs=2, metavar=("FIRST", "LAST"), help="the same, as a range"
-    )
+    add_exclusive("--variable-range", nargs=2, metavar=("FIRST", "LAST"), help="or their range")
     add("--group", nargs="+", metavar="COLUMN", help="the columns that replicates have in common")
     add("--samples", choices=["rows", "columns"], default="rows", help="where the samples are")
     add("--no-header", action="store_false", dest="header", help='then: --target "column 1"')
@@ -71,20 +51,18 @@ def _build_parser() -> argparse.ArgumentParser:
 def run_command(arguments: list[str]) -> None:
     """Run the audit, print its findings, and write the report."""
     parser = _build_parser()
-    options = parser.parse_args(arguments)
-    if location := options.references:
+    options = vars(parser.parse_args(arguments))
+    if location := options["references"]:
         if len(location) > 2:
             parser.error("--references takes a file, a sheet, or a file and its sheet")
-        options.references = location[0] if len(location) == 1 else tuple(location)
-    reader_options = {name: getattr(options, name) for name in ("target", *_READER_OPTIONS)}
-    if options.variable_range:
-        reader_options["variables"] = slice(*options.variable_range)
-    keywords = ["target", "output", *_READER_OPTIONS, *_AUDIT_OPTIONS]
-    with exit_on_error("No report was written.", keywords):
-        default_path = options.file.with_name(f"{options.file.stem}_audit.html")
-        dataset, test = read_audit_tables(options.file, options.test, **reader_options)
-        output_path = validate_report_path(options.output or default_path, "output")
-        audit_options = {name: getattr(options, name) for name in _AUDIT_OPTIONS}
+        options["references"] = location[0] if len(location) == 1 else tuple(location)
+    if variable_range := options.pop("variable_range"):
+        options["variables"] = slice(*variable_range)
+    path, test_path, output, title, author = map(options.pop, _REPORT_OPTIONS)
+    audit_options = {name: options.pop(name) for name in _AUDIT_OPTIONS}
+    with exit_on_error("No report was written.", ["output", *options, *audit_options]):
+        dataset, test = read_audit_tables(path, test_path, **options)
+        output = validate_report_path(output or path.with_name(f"{path.stem}_audit.html"), "output")
         audit = audit_model(dataset, test=test, **audit_options)
-        audit.to_html(output_path, title=options.title, author=options.author)
-    print(f"{audit}\nWrote {output_path}")
+        audit.to_html(output, title=title, author=author)
+    print(f"{audit}\nWrote {output}")

@@ -1,10 +1,10 @@
 """Execute a notebook in a new kernel, and keep outputs that display without one."""
 
 import os
-import re
 from pathlib import Path
 
 import nbformat
+import zmq
 from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, find_kernel_specs
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
@@ -43,13 +43,13 @@ def execute_notebook(path: Path) -> nbformat.NotebookNode:
         notebook,
         kernel_name=kernel_name if kernel_name in find_kernel_specs() else NATIVE_KERNEL_NAME,
         record_timing=False,
-        store_widget_state=False,
         coalesce_streams=True,
         resources={"metadata": {"path": str(path.parent)}},
     )
+    # Without encryption, the kernel prints a warning at every start.
+    encryption = "auto" if zmq.has("curve") else "disabled"
     try:
-        # Without encryption, the kernel prints a warning at every start.
-        client.execute(env=os.environ | {"TQDM_DISABLE": "1"}, transport_encryption="auto")
+        client.execute(env=os.environ | {"TQDM_DISABLE": "1"}, transport_encryption=encryption)
     except CellExecutionError as error:
         raise NotebookError(
             f"Code cell {client.code_cells_executed} of {path.name} failed.\n"
@@ -64,11 +64,14 @@ def execute_notebook(path: Path) -> nbformat.NotebookNode:
         for output in cell.get("outputs", []):
             mime_bundle = output.get("data", {})
             # A widget needs its kernel. Without this MIME type, viewers show the panel's image.
-            is_widget = mime_bundle.pop(WIDGET_MIME_TYPE, None) is not None
-            # A panel catches its exception, and its text is then "ExceptionName: message".
-            if is_widget and re.match(r"\w+: ", text := mime_bundle.get("text/plain", "")):
+            model_id = mime_bundle.pop(WIDGET_MIME_TYPE, {}).get("model_id")
+            css_classes = client.widget_state.get(model_id, {}).get("_dom_classes", [])
+            # A panel catches the exception of its draw function, and then has no image.
+            if "chemlesson-panel" in css_classes and "image/png" not in mime_bundle:
                 raise NotebookError(
-                    f"The panel in code cell {cell.execution_count} of {path.name} failed.\n{text}"
+                    f"The panel in code cell {cell.execution_count} of {path.name} failed.\n"
+                    f"{mime_bundle['text/plain']}"
                 )
+    notebook.metadata.pop("widgets", None)
     notebook.metadata["language_info"] = {"name": "python"}
     return notebook

@@ -1,4 +1,4 @@
-"""`chemlesson grade DIRECTORY --key PATH --output PATH`: write a grade table and feedback."""
+"""Grade the saved notebooks, without running them."""
 
 import argparse
 import csv
@@ -16,7 +16,7 @@ from chemlesson_course.cli.errors import exit_on_error
 COLUMNS = ["id", "name", *QUESTIONS, "total", "status"]
 
 
-def _protect_text(text: str) -> str:
+def _escape_formula(text: str) -> str:
     """Prefix an apostrophe to text that a spreadsheet would evaluate as a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
@@ -25,7 +25,7 @@ def _format_table(entries: list[Entry], grades: list[Grade]) -> bytes:
     writer = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(COLUMNS)
     for entry, (points, status, _) in zip(entries, grades, strict=True):
-        labels = map(_protect_text, (entry.id, entry.name))
+        labels = map(_escape_formula, (entry.id, entry.name))
         writer.writerow([*labels, *points.values(), sum(points.values()), status])
     return text.getvalue().encode("utf-8-sig")  # Excel needs the byte-order mark
 
@@ -36,18 +36,15 @@ def _write_table(path: Path, content: bytes) -> None:
         if not all(column.encode() in previous.partition(b"\n")[0] for column in COLUMNS):
             raise ValueError(f"--output {path} exists, and is not a grade table. Name a new file.")
         backups = (path.with_suffix(f".old{index}.csv") for index in count(1))
-        print(
-            f"The earlier table is now {path.rename(next(p for p in backups if not p.exists()))}."
-        )
+        backup_path = path.rename(next(backup for backup in backups if not backup.exists()))
+        print(f"The earlier table is now {backup_path}.")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
 
 
 def run_command(arguments: list[str]) -> None:
-    """Grade every student of the key, and report each submission that needs a look."""
-    parser = argparse.ArgumentParser(
-        prog="chemlesson grade", description="Grade the saved notebooks, without running them."
-    )
+    """Grade every student of the key, and report each submission that needs a review."""
+    parser = argparse.ArgumentParser("chemlesson grade", description=__doc__)
     add = parser.add_argument
     add("directory", type=Path, metavar="DIRECTORY", help="holds the notebooks, at any depth")
     add("--key", type=Path, required=True, metavar="PATH", help="the file that assign wrote")

@@ -1,6 +1,7 @@
 """Parse the command line, and dispatch to the module of the command."""
 
 import argparse
+import io
 import os
 import sys
 from difflib import get_close_matches
@@ -10,15 +11,15 @@ from pathlib import Path
 from chemlesson.translation import LANGUAGES, read_language
 from chemlesson_course.lab.launch import FIRST_LESSON, prepare_lessons, run_jupyterlab
 
-# Name to one-line description. `chemlesson NAME ARGUMENTS` imports chemlesson_course/cli/NAME.py, and
-# calls its `run_command(arguments: list[str])`.
+# `chemlesson NAME ARGUMENTS` calls `run_command(arguments)` of the module NAME in this package.
 SUBCOMMANDS = {
     "audit": "check a study for faults, and write an HTML report",
     "present": "open a lesson as slides with live sliders",
+    "site": "build the course as a static website",
     "assign": "write a graded assignment for each student",
     "grade": "grade the saved assignments",
 }
-_START_COMMANDS = ("test", "lint", "refresh", "translations", "site", "benchmark")
+_START_COMMANDS = ("test", "lint", "refresh", "translations", "benchmark")
 
 
 def _build_parser() -> argparse.ArgumentParser:
@@ -55,6 +56,8 @@ def _check_not_mistyped_command(directory: str) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the `chemlesson` command with `arguments`, by default those of the command line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for what gbk or cp1252 cannot encode
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments and arguments[0] in SUBCOMMANDS:
         import_module(f"chemlesson_course.cli.{arguments[0]}").run_command(arguments[1:])

@@ -1,1 +1,1 @@
-"""Build the course as a static site: `python start.py site DIRECTORY`."""
+"""Build the course as a static site: `chemlesson site DIRECTORY`."""

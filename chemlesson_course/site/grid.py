@@ -1,75 +1,37 @@
 """Select the control values for which a panel's frames are rendered."""
 
-import ast
-import re
+from collections.abc import Container
 from dataclasses import replace
 from math import prod
 
-from chemlesson_course.slides.controls import Control
-from tools.lessons import ROOT
-
-type Settings = dict[str, list[object]]  # values by control name
+from chemlesson_course.controls import Control
 
 MAX_FRAME_COUNT = 220  # for each panel
-GUIDE_PATH = ROOT / "docs" / "teaching.md"
-# The values that a lesson's prose names, for the panels that exceed MAX_FRAME_COUNT.
-PROSE_SETTINGS: dict[str, Settings] = {
-    "03": {"height": [0, 2, 3], "error": [0, 0.2], "n_components": [2]},
-    "04": {"folds": [2, 7, 20], "noise": [0.05, 0.4]},
-    "05": {"noise": [0.1, 0.3], "shift": [1, 1.5, 3]},
-    "06": {"n_variables": [20, 410]},
+# The sliders that keep only some values, by lesson ID and control name. Each keeps its ends, its
+# initial value, and every value that its lesson or docs/teaching.md names.
+SLIDER_VALUES: dict[str, dict[str, Container[object]]] = {
+    "03": {"height": range(5)},
+    "04": {"noise": [index / 20 for index in range(11)]},
+    "05": {"study": [0, 1, 3, 6, 9]},
+    "06": {"n_variables": [20, *range(10, 411, 20)]},
 }
 
 
-def read_named_settings(lesson_id: str) -> Settings:
-    """Return the values that the lesson's prose, or its table in the teacher's guide, names."""
-    settings = {name: [*values] for name, values in PROSE_SETTINGS.get(lesson_id, {}).items()}
-    guide = GUIDE_PATH.read_text(encoding="utf-8")
-    section = guide.partition(f"\n## Lesson {lesson_id}")[2].partition("\n## ")[0]
-    for row in re.findall(r"^\| `(.+?)` \|", section, re.MULTILINE):
-        for name, literal in re.findall(r'(\w+)=("[^"]*"|[^,]+)', row):
-            settings.setdefault(name, []).append(ast.literal_eval(literal))
-    return settings
-
-
-def select_grid(controls: dict[str, Control], settings: Settings) -> dict[str, Control]:
-    """Return `controls` with at most MAX_FRAME_COUNT combinations of values.
-
-    The slider with the most values takes a larger step, until the grid is small enough. Each
-    keeps its ends, its initial value and its values in `settings`. Other controls stay whole.
-    """
-    indices = {name: set(range(len(control.values))) for name, control in controls.items()}
-    required = {name: _get_required_indices(name, controls[name], settings) for name in controls}
-    strides = dict.fromkeys(controls, 1)
-    while (frame_count := prod(map(len, indices.values()))) > MAX_FRAME_COUNT:
-        reducible_names = [name for name in controls if indices[name] != required[name]]
-        if not reducible_names:
-            raise ValueError(
-                f"The required values of {list(controls)} give {frame_count} frames, and "
-                f"MAX_FRAME_COUNT is {MAX_FRAME_COUNT}. Name fewer settings, or raise the limit."
+def select_grid(lesson_id: str, controls: dict[str, Control]) -> dict[str, Control]:
+    """Return `controls`, with those in SLIDER_VALUES reduced to the values listed there."""
+    grid = dict(controls)
+    for name, selection in SLIDER_VALUES.get(lesson_id, {}).items():
+        if control := controls.get(name):
+            indices = [index for index, value in enumerate(control.values) if value in selection]
+            grid[name] = replace(
+                control,
+                values=[control.values[index] for index in indices],
+                readouts=[control.readouts[index] for index in indices],
+                initial_index=indices.index(control.initial_index),
             )
-        name = max(reducible_names, key=lambda name: len(indices[name]))
-        strides[name] += 1
-        indices[name] = required[name] | set(range(0, len(controls[name].values), strides[name]))
-    return {name: _select_values(controls[name], sorted(indices[name])) for name in controls}
-
-
-def _get_required_indices(name: str, control: Control, settings: Settings) -> set[int]:
-    values = settings.get(name, [])
-    if unknown_values := [value for value in values if value not in control.values]:
+    if (frame_count := prod(len(control.values) for control in grid.values())) > MAX_FRAME_COUNT:
         raise ValueError(
-            f"The control {name} has no value {unknown_values[0]!r}. "
-            "Correct the setting in docs/teaching.md or PROSE_SETTINGS."
+            f"The controls {list(controls)} give {frame_count} frames, and MAX_FRAME_COUNT is "
+            f"{MAX_FRAME_COUNT}. List fewer values in SLIDER_VALUES, or raise the limit."
         )
-    if control.kind != "range":
-        return set(range(len(control.values)))
-    return {0, len(control.values) - 1, control.initial_index, *map(control.values.index, values)}
-
-
-def _select_values(control: Control, indices: list[int]) -> Control:
-    return replace(
-        control,
-        values=[control.values[index] for index in indices],
-        readouts=[control.readouts[index] for index in indices],
-        initial_index=indices.index(control.initial_index),
-    )
+    return grid

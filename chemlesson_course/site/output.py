@@ -5,6 +5,7 @@ from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
+# One "SHA-256 name" record on each line. Sites built by earlier releases depend on this format.
 JOURNAL_NAME = ".chemlesson-site"
 
 
@@ -30,14 +31,13 @@ class OutputDirectory:
     def write_file(self, name: str, contents: bytes) -> None:
         """Write the file `name`. Raise FileExistsError if that would overwrite a user's file."""
         path = self.path / name
-        if path.exists():
-            if path.read_bytes() == contents and self.is_unmodified(name):
-                return
-            if not self.is_unmodified(name):
-                raise FileExistsError(
-                    f"{path} was edited or added after the last build, so it is not overwritten. "
-                    "Move or delete it, and build again."
-                )
+        if path.exists() and not self.is_unmodified(name):
+            raise FileExistsError(
+                f"{path} was edited or added after the last build, so it is not overwritten. "
+                "Move or delete it, and build again."
+            )
+        if path.exists() and path.read_bytes() == contents:
+            return
         self._records.add(record := _format_record(name, contents))
         with self._journal_path.open("a", encoding="utf-8") as journal:
             journal.write(f"\n{record}")  # the newline ends a record that an interruption cut off

@@ -10,13 +10,20 @@ from typing import Literal
 
 from nbformat import NotebookNode
 
+from chemlesson_course.notebook import (
+    get_panel_name,
+    get_tags,
+    get_title,
+    is_collapsed,
+    parse_heading,
+)
+
 type SlideKind = Literal["title", "guess", "panel", "answer", "habit", "code", "recap"]
 
 ANSWER_HEADING_LEVEL = 4
 # The height that an answer leaves for its outputs, and the minimum for a figure, in table rows.
 MAX_OUTPUT_ROWS, FIGURE_ROWS = 11, 9
 
-_HEADING = re.compile(r"(#+) (.+)")
 _ANSWER = re.compile(r"\*\*(?:(?!\*\*).)+\*\*", re.DOTALL)  # the whole paragraph is bold
 _HABIT = re.compile(r"\*\*[^*\d]+(:\*\*|\*\*\N{FULLWIDTH COLON})")  # starts with a bold label
 
@@ -30,18 +37,7 @@ class Slide:
     text: str = ""
     code: str = ""
     outputs: list[NotebookNode] = field(default_factory=list)
-    cell_index: int | None = None  # of the cell that creates the panel
-
-
-def get_tags(cell: NotebookNode) -> set[str]:
-    """Return the tags in the metadata of `cell`."""
-    return set(cell.metadata.get("tags", []))
-
-
-def parse_heading(cell: NotebookNode) -> tuple[int, str]:
-    """Return the level and text of the heading that starts `cell`, with level 0 if none does."""
-    match = _HEADING.match(cell.source) if cell.cell_type == "markdown" else None
-    return (len(match[1]), match[2]) if match else (0, "")
+    panel_name: str = ""
 
 
 def _is_guess(cells: list[NotebookNode], index: int) -> bool:
@@ -75,7 +71,7 @@ def _paginate(outputs: list[NotebookNode]) -> list[list[NotebookNode]]:
 def _build_body(cells: list[NotebookNode]) -> Iterator[Slide]:
     """Yield the slides between the title and the recap."""
     heading = previous_heading = ""
-    is_collapsed = False
+    is_hidden = False
     guess: Slide | None = None  # the guess that awaits its answer
     code_slide: Slide | None = None
     answer_outputs: list[NotebookNode] = []
@@ -83,26 +79,26 @@ def _build_body(cells: list[NotebookNode]) -> Iterator[Slide]:
         if cell.cell_type == "code":
             tags = get_tags(cell)
             if "panel" in tags:
-                yield Slide("panel", heading, cell_index=index)
+                yield Slide("panel", heading, panel_name=get_panel_name(cell))
             elif "slide-code" in tags:
                 code_slide = Slide("code", heading, code=cell.source, outputs=cell.outputs)
                 yield code_slide
             elif "slide" in tags:
                 answer_outputs += cell.outputs
-            elif "setup" in tags and guess and not is_collapsed:
+            elif "setup" in tags and guess and not is_hidden:
                 guess.outputs.extend(cell.outputs)  # the figure that the guess is about
             continue
 
         level, text = parse_heading(cell)
         if level:
-            is_collapsed = cell.metadata.get("jp-MarkdownHeadingCollapsed", False)
+            is_hidden = is_collapsed(cell)
         if 0 < level < ANSWER_HEADING_LEVEL:
             previous_heading, heading = heading, text
         paragraphs = cell.source.split("\n\n")
         if _is_guess(cells, index):
             guess = Slide("guess", heading, paragraphs[-1])
             yield guess
-        elif is_collapsed and _ANSWER.fullmatch(paragraphs[0]):
+        elif is_hidden and _ANSWER.fullmatch(paragraphs[0]):
             if code_slide and not guess:
                 # An answer without a guess ends a bug hunt. Show the code again for the hunt.
                 yield replace(code_slide, heading=previous_heading)
@@ -112,19 +108,13 @@ def _build_body(cells: list[NotebookNode]) -> Iterator[Slide]:
         yield from (Slide("habit", heading, text) for text in paragraphs if _HABIT.match(text))
 
 
-def build_slides(notebook: NotebookNode) -> list[Slide]:
+def build_slides(cells: list[NotebookNode]) -> list[Slide]:
     """Return the slides of a lesson in order, or an empty list if it has no guess."""
-    cells = notebook.cells
     body = list(_build_body(cells))
     if not any(slide.kind == "guess" for slide in body):
         return []
     return [
-        Slide("title", get_title(notebook), cells[0].source.split("\n\n")[1]),
+        Slide("title", get_title(cells), cells[0].source.split("\n\n")[1]),
         *body,
         Slide("recap", parse_heading(cells[-3])[1], cells[-2].source),
     ]
-
-
-def get_title(notebook: NotebookNode) -> str:
-    """Return the title of a lesson, such as "04 · Repeated cross-validation"."""
-    return parse_heading(notebook.cells[0])[1]

@@ -3,21 +3,23 @@
 import io
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from chemlesson_course.cli.main import main
 from tools.browser import CHROMIUM
-from tools.lessons import ROOT, get_panels
+from tools.lessons import get_panels
 
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
-    reason="Chromium is not on the PATH",
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
+        reason="Chromium is not on the PATH",
+    ),
+]
 
 PAGE_NAME = "02_centering_bug.html"  # it has a slider, a checkbox, math and nested sections
 TIMEOUT_MS = 60_000
@@ -26,8 +28,7 @@ TIMEOUT_MS = 60_000
 @pytest.fixture(scope="module")
 def site_directory(tmp_path_factory):
     directory = tmp_path_factory.mktemp("site") / "my site #1"
-    command = [sys.executable, "-m", "chemlesson_course.site", directory, "--lessons", "02"]
-    subprocess.run(command, cwd=ROOT, check=True)
+    main(["site", str(directory), "--lessons", "02"])
     return directory
 
 
@@ -54,7 +55,7 @@ def open_panel(page):
 
 
 def assert_live_frame(panel, **values):
-    """Check that the panel displays the live panel's picture for `values`, pixel for pixel."""
+    """Check that the panel displays the live panel's frame for `values`, pixel for pixel."""
     [live_panel] = get_panels("02").values()
     expected, image = live_panel.render_frame(**values), panel.locator("img")
     expect(image).to_have_attribute("alt", expected.alt_text, timeout=TIMEOUT_MS)

@@ -1,28 +1,36 @@
 """`chemlesson present` in Chromium: layout, keys, live panels and the token."""
 
+import asyncio
 import base64
 import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import Future
 from contextlib import contextmanager
+from threading import Thread
 from urllib.parse import urlsplit
 
 import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from chemlesson_course.notebook import read_lesson
+from chemlesson_course.slides.server import start_server
 from tools.browser import CHROMIUM
 from tools.lessons import LESSONS, get_panels
 
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
-    reason="Chromium is not on the PATH",
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
+        reason="Chromium is not on the PATH",
+    ),
+]
 
 TIMEOUT_MS = 120_000
 MIN_FONT_PX = 20
-FIND_LAYOUT_FAULTS = """minFontPx => {
+FIND_LAYOUT_ERRORS = """minFontPx => {
     const slide = document.querySelector("section:not([hidden])");
     const top = document.querySelector("nav").getBoundingClientRect().top;
     const faults = [];
@@ -54,6 +62,27 @@ def start_presentation(lesson_id):
             process.kill()
 
 
+@contextmanager
+def serve_in_thread(lesson_id):
+    """Serve a lesson from this process, which saves the time of importing the libraries."""
+    started = Future()
+
+    async def serve():
+        stop_event = asyncio.Event()
+        url = start_server(read_lesson(lesson_id), 0)
+        started.set_result((url, asyncio.get_running_loop(), stop_event))
+        await stop_event.wait()
+
+    thread = Thread(target=lambda: asyncio.run(serve()), daemon=True)
+    thread.start()
+    url, loop, stop_event = started.result(TIMEOUT_MS / 1000)
+    try:
+        yield url
+    finally:
+        loop.call_soon_threadsafe(stop_event.set)
+        thread.join()
+
+
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
@@ -77,7 +106,7 @@ def get_slide_number(page):
     return int(page.locator("#slide-number").inner_text().split()[0])
 
 
-def go_to_panel(page, url):
+def open_panel_slide(page, url):
     page.goto(url)
     for _ in range(page.locator("section").count()):
         if page.locator(".panel").first.is_visible():
@@ -104,12 +133,12 @@ def test_every_slide_fits_and_the_page_needs_only_its_server(page, lesson_id):
     hosts, errors, faults = set(), [], {}
     page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
     page.on("pageerror", errors.append)
-    with start_presentation(lesson_id) as (_, url):
+    with serve_in_thread(lesson_id) as url:
         page.goto(url)
         wait_until_live(page)
         for number in range(1, page.locator("section").count() + 1):
             assert get_slide_number(page) == number
-            faults[number] = page.evaluate(FIND_LAYOUT_FAULTS, MIN_FONT_PX)
+            faults[number] = page.evaluate(FIND_LAYOUT_ERRORS, MIN_FONT_PX)
             page.keyboard.press("PageDown")
     assert {number: found for number, found in faults.items() if found} == {}
     assert hosts == {"127.0.0.1"} and errors == []
@@ -141,7 +170,7 @@ def test_keys_change_the_slide_and_a_reload_keeps_it(page, presentation):
 
 
 def test_focused_slider_takes_the_arrow_keys_but_not_the_page_keys(page, presentation):
-    go_to_panel(page, presentation[1])
+    open_panel_slide(page, presentation[1])
     number = get_slide_number(page)
     page.get_by_role("slider").focus()
     for key in ("ArrowRight", "ArrowUp", "ArrowRight", "ArrowLeft"):
@@ -155,7 +184,7 @@ def test_focused_slider_takes_the_arrow_keys_but_not_the_page_keys(page, present
 
 
 def test_fast_drag_ends_on_the_last_value(page, presentation):
-    go_to_panel(page, presentation[1])
+    open_panel_slide(page, presentation[1])
     page.get_by_role("checkbox").check()
     slider = page.get_by_role("slider")
     slider.hover()
@@ -171,25 +200,27 @@ def test_fast_drag_ends_on_the_last_value(page, presentation):
 def test_panel_says_when_it_is_starting_computing_or_has_failed(page, presentation):
     pending_routes = []
     page.route("**/panels/**", lambda route: pending_routes.append(route))
-    go_to_panel(page, presentation[1])
+    open_panel_slide(page, presentation[1])
     status = page.get_by_role("status")
-    expect(status).to_contain_text("not live yet")
+    expect(status).to_contain_text("not live yet", timeout=TIMEOUT_MS)
     page.unroute_all(behavior="ignoreErrors")
     page.reload()
     wait_until_live(page)
 
     page.route("**/frame?*", lambda route: pending_routes.append(route))
     page.get_by_role("checkbox").check()
-    expect(status).to_contain_text("Computing")
+    expect(status).to_contain_text("Computing", timeout=TIMEOUT_MS)
     pending_routes[-1].fulfill(json={"error": "ValueError: <b>"})
-    expect(status).to_have_text("The panel cannot draw this picture. ValueError: <b>")
+    expect(status).to_have_text(
+        "The panel cannot draw this image. ValueError: <b>", timeout=TIMEOUT_MS
+    )
     expect(page.locator(".frame img")).to_be_hidden()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="SIGINT cannot be sent to one process")
 def test_ctrl_c_stops_the_server_and_the_panel_says_so(page):
     with start_presentation("07") as (process, url):
-        go_to_panel(page, url)
+        open_panel_slide(page, url)
         wait_until_live(page)
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0 and process.stderr.read() == ""
@@ -205,17 +236,19 @@ def test_server_listens_on_loopback_and_every_route_needs_the_token(page, presen
     assert {c.laddr.ip for c in psutil.Process(process.pid).net_connections()} == {"127.0.0.1"}
     origin, _, token = url.partition("/?token=")
     page.goto(url)
-    panel_path = f"/panels/{page.locator('.frame').get_attribute('data-cell-index')}"
+    panel_path = f"/panels/{page.locator('.frame').get_attribute('data-name')}"
     expected_statuses = {
         "/?": 200,
         "/status?": 200,
         f"{panel_path}?": 200,
         f"{panel_path}/frame?index=0&index=1": 200,
-        f"{panel_path}/frame?index=0&index=2": 400,
-        f"{panel_path}/frame?index=0": 400,
-        "/panels/0?": 404,
     }
     for path, expected_status in expected_statuses.items():
         assert page.request.get(f"{origin}{path}&token={token}").status == expected_status, path
         for query in ("", "&token=", f"&token={token[:-1]}", "&token=é"):
             assert page.request.get(f"{origin}{path}{query}").status == 403, path + query
+    assert page.request.get(f"{origin}/panels/other?token={token}").status == 404
+    for query in ("index=0&index=2", "index=0"):
+        assert (
+            "error" in page.request.get(f"{origin}{panel_path}/frame?{query}&token={token}").json()
+        )

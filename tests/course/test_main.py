@@ -1,3 +1,4 @@
+import io
 import sys
 from types import SimpleNamespace
 
@@ -74,3 +75,11 @@ def test_registered_subcommand_receives_its_arguments(monkeypatch):
     assert calls == [["file.csv", "--target", "y"]]
     with pytest.raises(SystemExit, match="chemlesson example"):
         main(["exampel", "--copy-only"])
+
+
+@pytest.mark.parametrize(("encoding", "expected"), [("gbk", "课\\xb2"), ("cp1252", "\\u8bfe²")])
+def test_redirected_output_escapes_what_it_cannot_encode(encoding, expected, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), encoding))
+    main(["课²", "--copy-only"])
+    stream.seek(0)
+    assert expected in stream.read()

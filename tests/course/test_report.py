@@ -4,7 +4,10 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from chemlesson.translation import LANGUAGES, translate
+from chemlesson_course.cli import report
 from chemlesson_course.cli.main import main
+from chemlesson_course.notebook import read_lesson
 
 PANEL = """
 import chemlesson as cl, ipywidgets as widgets
@@ -51,7 +54,12 @@ def test_missing_notebook_is_reported(tmp_path):
 
 def test_unknown_kernel_is_replaced_and_panel_is_exported_as_image(export_report):
     kernelspec = {"name": "conda-env-lab-py", "display_name": "lab"}
-    page = export_report(new_code_cell(PANEL.format(divisor=1)), kernelspec=kernelspec)
+    other_widget = new_code_cell(
+        "type('Box', (widgets.VBox,), {'__repr__': lambda _: 'Note: a'})()"
+    )
+    page = export_report(
+        new_code_cell(PANEL.format(divisor=1)), other_widget, kernelspec=kernelspec
+    )
     assert len(re.findall("<img[^>]+data:image/png", page)) == 1
 
 
@@ -73,7 +81,8 @@ def test_failure_is_reported_and_keeps_previous_report(
     assert (tmp_path / "a.html").read_text() == "previous"
 
 
-def test_math_is_rendered_as_mathml(export_report):
+def test_report_without_curvezmq_renders_math_as_mathml(export_report, monkeypatch):
+    monkeypatch.setattr("zmq.has", lambda capability: capability != "curve")
     page = export_report(
         new_markdown_cell(r"Inline $Q^2$, code `$x$`, text $\text{<b>}$ and invalid $\left( x$."),
         new_markdown_cell(r"$$\sqrt{\frac{1}{n}}$$"),
@@ -85,3 +94,39 @@ def test_math_is_rendered_as_mathml(export_report):
     assert "<mtext>&lt;b&gt;</mtext>" in page
     assert "<code>$x$</code>" in page and r"<code>\left( x</code>" in page
     assert not re.search(r"""(src=|import\()["']?https?:""", page)
+
+
+@pytest.fixture
+def skip_execution(monkeypatch):
+    monkeypatch.setattr(report, "execute_notebook", lambda path: nbformat.read(path, 4))
+
+
+def test_only_local_image_files_are_embedded(export_report, skip_execution, tmp_path, capsys):
+    (tmp_path / "my figures").mkdir()
+    (tmp_path / "my figures/谱.png").write_bytes(b"image")
+    (tmp_path / "notes.txt").write_bytes(b"private")
+    other_links = ["notes.txt", "missing.png", "https://example.invalid/a.png"]
+    page = export_report(
+        new_markdown_cell('![a](<my figures/谱.png>) <img alt="b" src="my figures/谱.png">'),
+        new_markdown_cell(" ".join(f"![c]({link})" for link in other_links)),
+        new_markdown_cell("![d](attachment:d.png)", attachments={"d.png": {"image/png": "AAAA"}}),
+    )
+    expected = ["data:image/png;base64,aW1hZ2U="] * 2 + [*other_links, "data:image/png;base64,AAAA"]
+    assert re.findall('<img[^>]+src="([^"]+)"', page) == expected
+    assert re.findall("'(.+)' is not embedded", capsys.readouterr().out) == other_links
+
+
+def test_missing_attachment_is_reported(export_report, skip_execution):
+    with pytest.raises(SystemExit, match=r"No report was written.*missing attachment: a\.png"):
+        export_report(new_markdown_cell("![a](attachment:a.png)"))
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_unanswered_questions_are_counted(language, export_report, skip_execution, capsys):
+    cells = [cell for cell in read_lesson("08", language) if cell.cell_type == "markdown"]
+    export_report(*cells)
+    assert '"Your answer" is still in place under 5 questions' in capsys.readouterr().out
+    for cell in cells:
+        cell.source = cell.source.replace(translate("*Your answer*", language, "08"), "Drift.")
+    export_report(*cells)
+    assert "Your answer" not in capsys.readouterr().out

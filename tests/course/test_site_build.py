@@ -1,21 +1,20 @@
 """Incremental builds, errors in panels, and the structure of the pages."""
 
+import hashlib
 import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
 from chemlesson.translation import LANGUAGES, translate
-from chemlesson_course.site.blocks import build_blocks
-from chemlesson_course.site.build import build_site
-from chemlesson_course.site.frames import PanelError, PanelRecord, compute_digest, extract_code
-from chemlesson_course.site.pages import PageRenderer
-from chemlesson_course.slides.deck import get_tags, get_title
-from tools.lessons import LESSONS, ROOT
+from chemlesson_course.cli.main import main
+from chemlesson_course.notebook import LESSONS, get_panel_name, get_tags, get_title, read_lesson
+from chemlesson_course.site import frames, pages
 
 PANEL_SOURCE = """import ipywidgets as widgets
 import chemlesson as cl
@@ -35,77 +34,110 @@ def create_notebook(prose="Text", minimum=1):
     return nbformat.v4.new_notebook(cells=cells)
 
 
-def build_notebook(directory, **options):
-    """Build a site of one notebook, and return the modification time of each frame."""
-    nbformat.write(create_notebook(**options), directory / "lesson.ipynb")
-    build_site(directory / "site", {"00": directory / "lesson.ipynb"})
-    return {path: path.stat().st_mtime_ns for path in directory.rglob("*.webp")}
+@pytest.fixture
+def build_notebook(tmp_path, monkeypatch):
+    """Return a function that builds a site of one notebook, with a thread as its worker."""
+    executor = ThreadPoolExecutor(1)
+    executor.terminate_workers = lambda: None
+    monkeypatch.setattr(frames, "ProcessPoolExecutor", lambda **options: executor)
+    monkeypatch.setattr(frames, "SOURCE_PATTERNS", [])
+    monkeypatch.setitem(LESSONS, "00", tmp_path / "00_start_here.ipynb")
+
+    def build_notebook(**options):
+        nbformat.write(create_notebook(**options), LESSONS["00"])
+        main(["site", str(tmp_path / "site"), "--lessons", "0"])
+        return {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.webp")}
+
+    with executor:
+        yield build_notebook
 
 
 def render_lesson(lesson_id, language):
-    notebook = nbformat.read(LESSONS[lesson_id], 4)
-    panel = PanelRecord(controls=[], prefix="", alt_texts={"": "Plot"}, width=1, height=1)
-    blocks, figures = build_blocks(notebook, [panel, panel], "figures")
-    titles = {path.stem: key for key, path in LESSONS.items()}
-    titles[LESSONS[lesson_id].stem] = get_title(notebook)
-    html = PageRenderer(language, titles).render_lesson(LESSONS[lesson_id].stem, blocks)
-    byte_count = len(html.encode()) + sum(map(len, figures.values()))
-    return notebook, BeautifulSoup(html, "html.parser"), byte_count
+    cells, stem = read_lesson(lesson_id, language), LESSONS[lesson_id].stem
+    panel = {"controls": [], "prefix": "", "alt_texts": {"": "Plot"}, "width": 1, "height": 1}
+    panels = {get_panel_name(cell): panel for cell in cells if "panel" in get_tags(cell)}
+    titles = {path.stem: key for key, path in LESSONS.items()} | {stem: get_title(cells)}
+    html = pages.render_lesson(cells, titles, stem=stem, panels=panels, language=language)
+    return cells, BeautifulSoup(html, "html.parser"), len(html.encode())
 
 
-def test_rebuild_renders_only_missing_or_changed_frames(tmp_path, capsys):
-    frames = build_notebook(tmp_path)
-    assert len(frames) == 2
+def test_rebuild_renders_only_missing_or_changed_frames(build_notebook, tmp_path, capsys):
+    modification_times = build_notebook()
+    assert len(modification_times) == 2
     capsys.readouterr()
-    assert build_notebook(tmp_path, prose="See [the next](01_error_ledgers.ipynb).") == frames
+    assert build_notebook(prose="See [the next](01_error_ledgers.ipynb).") == modification_times
     assert "to render: 0 of 1" in capsys.readouterr().out
     page = (tmp_path / "site/en/00_start_here.html").read_text(encoding="utf-8")
     assert "<p>See the next.</p>" in page  # lesson 01 is not in this site
-    next(iter(frames)).unlink()
-    assert build_notebook(tmp_path).keys() == frames.keys()
-    [new_frame] = build_notebook(tmp_path, minimum=2)
-    assert new_frame not in frames
+    next(iter(modification_times)).unlink()
+    assert build_notebook().keys() == modification_times.keys()
+    [new_frame] = build_notebook(minimum=2)
+    assert new_frame not in modification_times
 
 
-def test_error_at_one_position_fails_the_build(tmp_path):
-    with pytest.raises(PanelError, match=r"Lesson 00.*'divisor': 0.*ZeroDivisionError"):
-        build_notebook(tmp_path, minimum=0)
+def test_error_at_one_position_fails_the_build(build_notebook, tmp_path):
+    with pytest.raises(SystemExit, match=r"Lesson 00.*'divisor': 0.*ZeroDivisionError"):
+        build_notebook(minimum=0)
     assert not list(tmp_path.rglob("*.html"))
 
 
-def test_digest_follows_package_source_and_data_but_not_catalogs(tmp_path):
-    code, digests = extract_code("00", create_notebook()), []
-    for name in ["chemlesson/a/b.py", "data/c.csv", "chemlesson/a/00.po"]:
-        digests.append(compute_digest(code, tmp_path))
+def test_site_of_release_0_2_0_is_updated(build_notebook, tmp_path):
+    outdated_names = [
+        "lessons/00/a1/panels.json",
+        "lessons/00/a1/panel0_0.webp",
+        "lessons/00/b.png",
+    ]
+    kept_names = ["en/01_error_ledgers.html", "lessons/01/c2/panel0_0.webp"]
+    names, site = [*outdated_names, *kept_names, "en/00_start_here.html"], tmp_path / "site"
+    for name in [*names, "lessons/00/notes.txt"]:
+        (site / name).parent.mkdir(parents=True, exist_ok=True)
+        (site / name).write_bytes(b"[]")
+    checksum = hashlib.sha256(b"[]").hexdigest()
+    (site / ".chemlesson-site").write_text("".join(f"\n{checksum} {name}" for name in names))
+    build_notebook()
+    assert not any((site / name).exists() for name in outdated_names)
+    assert {(site / name).read_bytes() for name in [*kept_names, "lessons/00/notes.txt"]} == {b"[]"}
+    assert "00 · Title" in (site / "en/00_start_here.html").read_text(encoding="utf-8")
+    assert "01_error_ledgers.html" in (site / "en/index.html").read_text(encoding="utf-8")
+
+
+def test_digest_follows_package_source_and_data_but_not_catalogs(tmp_path, monkeypatch):
+    assert all(any(directory.glob(pattern)) for directory, pattern in frames.SOURCE_PATTERNS)
+    patterns = [(tmp_path, pattern) for _, pattern in frames.SOURCE_PATTERNS]
+    monkeypatch.setattr(frames, "SOURCE_PATTERNS", patterns)
+    cells, digests = create_notebook().cells, []
+    for name in ["a/b.py", "c.csv", "a/00.po"]:
+        digests.append(frames.compute_digest(cells))
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(name)
     assert len(set(digests)) == 3
-    assert compute_digest(code, tmp_path) == digests[-1]
+    assert frames.compute_digest(cells) == digests[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
 def test_interrupted_build_is_completed_by_the_next(tmp_path):
-    command = [sys.executable, "-m", "chemlesson_course.site", tmp_path, "--lessons", "10"]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as process:
+    command = [sys.executable, "-m", "chemlesson", "site", tmp_path, "--lessons", "10"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGTERM)
         process.communicate()  # returns only when no worker holds the pipe
     assert process.returncode == 128 + signal.SIGINT
-    subprocess.run(command, cwd=ROOT, check=True)
+    main(list(map(str, command[3:])))
     assert len(list(tmp_path.rglob("*.webp"))) == 10
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize("lesson_id", LESSONS)
 def test_page_is_small_self_contained_and_hides_answers(lesson_id, language):
-    notebook, page, byte_count = render_lesson(lesson_id, language)
+    cells, page, byte_count = render_lesson(lesson_id, language)
     assert byte_count < 850_000  # the initial frames add under 150 kB
-    expected_heading = translate(f"# {get_title(notebook)}", language, lesson_id)[2:]
+    expected_heading = translate(f"# {get_title(read_lesson(lesson_id))}", language, lesson_id)[2:]
     assert page.h1.text == expected_heading and page.title.text.startswith(expected_heading)
     assert all(tag["src"].startswith(("../", "data:")) for tag in page.select("[src]"))
     assert all(image["alt"] for image in page.select("img"))
     assert not page.select("a[href$='.ipynb'], details[open], h4:not(summary > h4, .output h4)")
-    assert len(page.select(".panel")) == sum("panel" in get_tags(cell) for cell in notebook.cells)
+    assert len(page.select(".panel")) == sum("panel" in get_tags(cell) for cell in cells)
     assert not page.select("details:has(> summary > h4) .panel")
     assert "Not attempted yet" not in page.text
     for tag in page.select("pre, code, script, style"):

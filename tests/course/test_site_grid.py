@@ -5,8 +5,8 @@ from math import prod
 
 import pytest
 
-from chemlesson_course.site.grid import MAX_FRAME_COUNT, read_named_settings, select_grid
-from chemlesson_course.slides.controls import Control, describe_control
+from chemlesson_course.controls import Control, describe_controls
+from chemlesson_course.site.grid import MAX_FRAME_COUNT, select_grid
 from tools.lessons import LESSONS, ROOT, get_panels
 
 # Read from the prose beside each panel. The other lessons' grids must be complete.
@@ -18,22 +18,21 @@ EXPECTED_PROSE_SETTINGS = {
 }
 
 
-def create_control(count, initial_index=0, kind="range"):
-    return Control(kind, "", list(range(count)), [f"#{i}" for i in range(count)], initial_index)
-
-
 @pytest.mark.parametrize("lesson_id", [key for key in LESSONS if key != "08"])
-def test_grid_has_initial_values_and_every_named_setting(lesson_id):
+def test_grid_has_ends_initial_values_and_every_named_setting(lesson_id):
     grid = {}
     for panel in get_panels(lesson_id).values():
-        controls = {name: describe_control(widget) for name, widget in panel.controls.items()}
-        selected = select_grid(controls, read_named_settings(lesson_id))
+        controls = describe_controls(panel)
+        selected = select_grid(lesson_id, controls)
         assert prod(len(control.values) for control in selected.values()) <= MAX_FRAME_COUNT
         assert selected == controls or lesson_id in EXPECTED_PROSE_SETTINGS
         for name, control in selected.items():
             assert control.values[control.initial_index] == pytest.approx(
                 panel.controls[name].value
             )
+            for index in (0, -1):
+                assert control.values[index] == controls[name].values[index]
+                assert control.readouts[index] == controls[name].readouts[index]
         grid |= selected
     guide = (ROOT / "docs/teaching.md").read_text(encoding="utf-8")
     section = re.search(rf"^## Lesson {lesson_id}(.*?)^## ", guide, re.M | re.S)[1]
@@ -44,18 +43,6 @@ def test_grid_has_initial_values_and_every_named_setting(lesson_id):
             assert value in grid[name].values, row
 
 
-def test_large_grid_keeps_ends_initial_and_named_values_and_whole_dropdowns():
-    controls = {"a": create_control(100, 37), "b": create_control(30, kind="select")}
-    selected = select_grid(controls, {"a": [71]})
-    assert selected["b"] == controls["b"]
-    assert {0, 37, 71, 99} < set(selected["a"].values)
-    assert 30 * len(selected["a"].values) <= MAX_FRAME_COUNT
-    assert selected["a"].readouts == [f"#{value}" for value in selected["a"].values]
-    assert selected["a"].readouts[selected["a"].initial_index] == "#37"
-
-
-def test_impossible_settings_are_errors():
-    with pytest.raises(ValueError, match="control a has no value 7"):
-        select_grid({"a": create_control(5)}, {"a": [7]})
+def test_grid_over_the_limit_is_refused():
     with pytest.raises(ValueError, match="give 500 frames"):
-        select_grid({"a": create_control(500)}, {"a": list(range(500))})
+        select_grid("00", {"a": Control("range", "", list(range(500)), [""] * 500, 0)})

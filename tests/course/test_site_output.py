@@ -2,20 +2,20 @@
 
 import pytest
 
-from chemlesson_course.site.__main__ import main
+from chemlesson_course.cli.main import main
 from chemlesson_course.site.output import JOURNAL_NAME, OutputDirectory
 
 
 def test_non_empty_directory_is_refused(tmp_path):
     (tmp_path / "index.html").write_text("mine")
     with pytest.raises(SystemExit, match="is not empty"):
-        main([str(tmp_path)])
+        main(["site", str(tmp_path)])
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"index.html": "mine"}
 
 
 def test_unknown_lesson_is_refused_before_any_write(tmp_path, capsys):
     with pytest.raises(SystemExit):
-        main([str(tmp_path / "site"), "--lessons", "4", "12"])
+        main(["site", str(tmp_path / "site"), "--lessons", "4", "12"])
     assert "'12'" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
 

@@ -1,45 +1,39 @@
-"""The slides follow the structure of the notebook, and the controls match their widgets."""
+"""The slides follow the structure of the cells, and the controls match their widgets."""
 
 import re
 
 import ipywidgets as widgets
-import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_output
 
-from chemlesson_course.slides.controls import describe_control
+from chemlesson_course.controls import describe_control
+from chemlesson_course.html import render_output, render_template
+from chemlesson_course.notebook import LESSONS, load_panels, read_lesson
 from chemlesson_course.slides.deck import build_slides
-from chemlesson_course.slides.page import render_controls, render_page
-from chemlesson_course.slides.panels import PanelLoader
-from tools.lessons import LESSONS
 
 LESSON_IDS = [lesson_id for lesson_id in LESSONS if lesson_id != "08"]
 
 
-def read_lesson(lesson_id):
-    return nbformat.read(LESSONS[lesson_id], 4)
-
-
-def find_paragraphs(notebook, prefix):
-    sources = [cell.source for cell in notebook.cells if cell.cell_type == "markdown"]
+def find_paragraphs(cells, prefix):
+    sources = [cell.source for cell in cells if cell.cell_type == "markdown"]
     return [text for source in sources for text in source.split("\n\n") if text.startswith(prefix)]
 
 
-def find_tagged_cells(notebook, tag):
-    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]
+def find_tagged_cells(cells, tag):
+    return [cell for cell in cells if tag in cell.metadata.get("tags", [])]
 
 
 @pytest.mark.parametrize("lesson_id", LESSON_IDS)
 def test_slides_hold_every_guess_habit_panel_and_tagged_output_in_order(lesson_id):
-    notebook = read_lesson(lesson_id)
-    slides = build_slides(notebook)
+    cells = read_lesson(lesson_id)
+    slides = build_slides(cells)
     for kind, prefix in [("guess", "> **Your guess.**"), ("habit", "**Habit:**")]:
-        assert [s.text for s in slides if s.kind == kind] == find_paragraphs(notebook, prefix)
+        assert [s.text for s in slides if s.kind == kind] == find_paragraphs(cells, prefix)
     actual_outputs = [output for s in slides if s.kind == "answer" for output in s.outputs]
-    assert actual_outputs == [o for c in find_tagged_cells(notebook, "slide") for o in c.outputs]
-    actual_panels = [notebook.cells[s.cell_index] for s in slides if s.kind == "panel"]
-    assert actual_panels == find_tagged_cells(notebook, "panel")
-    expected_code = {cell.source for cell in find_tagged_cells(notebook, "slide-code")}
+    assert actual_outputs == [o for c in find_tagged_cells(cells, "slide") for o in c.outputs]
+    actual_panels = [s.panel_name for s in slides if s.kind == "panel"]
+    assert actual_panels == [c.source.split()[-1] for c in find_tagged_cells(cells, "panel")]
+    expected_code = {cell.source for cell in find_tagged_cells(cells, "slide-code")}
     assert {s.code for s in slides if s.code} == expected_code
     kinds = " ".join(slide.kind for slide in slides if slide.kind != "code")
     assert re.fullmatch(r"title (guess (panel )?(answer )+(habit )*)+recap", kinds)
@@ -48,11 +42,11 @@ def test_slides_hold_every_guess_habit_panel_and_tagged_output_in_order(lesson_i
 
 @pytest.mark.parametrize("lesson_id", LESSON_IDS)
 def test_translated_notebook_gives_the_same_structure(lesson_id):
-    def get_structure(notebook):
-        return [(s.kind, s.code, s.outputs, s.cell_index) for s in build_slides(notebook)]
+    def get_structure(cells):
+        return [(s.kind, s.code, s.outputs, s.panel_name) for s in build_slides(cells)]
 
     translated = read_lesson(lesson_id)
-    for cell in translated.cells:
+    for cell in translated:
         if cell.cell_type == "markdown":
             cell.source = re.sub("[A-Za-z]+", "字", cell.source)
     assert get_structure(translated) == get_structure(read_lesson(lesson_id))
@@ -65,7 +59,7 @@ def test_bug_hunt_shows_the_code_before_the_answer_and_no_hint():
     assert hunt.heading == "Find the bug yourself" and "def fit_pcr" in hunt.code
     assert "is missing" in answer.text and "mean prediction" in answer.outputs[0].text
     assert "y_mean" in fix.code
-    page = render_page(slides)
+    page = render_template("slides/page.html.jinja", slides=slides)
     for text in ("<details", "Stop here", "Keep scrolling", "↓"):
         assert text in LESSONS["02"].read_text(encoding="utf-8") and text not in page
 
@@ -76,7 +70,7 @@ def test_setup_figure_after_a_guess_is_on_the_slide_of_that_guess():
     assert not any(slide.outputs for slide in others)
 
 
-def test_loader_executes_only_setup_and_panel_cells_once(capsys):
+def test_load_panels_executes_only_setup_and_panel_cells(capsys):
     panel_source = "panel = cl.explore()(lambda figure: None)\npanel.calls = calls\npanel"
     cells = [
         new_code_cell("import chemlesson as cl\ncalls = []", metadata={"tags": ["setup"]}),
@@ -85,9 +79,7 @@ def test_loader_executes_only_setup_and_panel_cells_once(capsys):
         new_code_cell("calls.append('setup')\nprint(calls)", metadata={"tags": ["setup"]}),
         new_code_cell(panel_source, metadata={"tags": ["panel"]}),
     ]
-    loader = PanelLoader(new_notebook(cells=cells))
-    assert loader.load_panel(4) is loader.load_panel(4)
-    assert loader.load_panel(4).calls == ["setup"]
+    assert load_panels(cells)["panel"].calls == ["setup"]
     assert capsys.readouterr().out == ""
 
 
@@ -128,4 +120,15 @@ def test_unsupported_widget_is_refused():
 
 def test_control_text_is_escaped():
     widget = widgets.SelectionSlider(options=["'><b>"], description="<b>")
-    assert "<b>" not in render_controls([describe_control(widget)])
+    assert "<b>" not in render_template("controls.html.jinja", controls=[describe_control(widget)])
+
+
+def test_output_text_and_alt_text_are_escaped():
+    outputs = [
+        new_output("stream", text="<b>"),
+        new_output("display_data", {"text/plain": "<b>"}),
+        new_output("display_data", {"image/png": "AAAA"}),
+    ]
+    for output in outputs:
+        html = render_output(output, '"><b>')
+        assert "&lt;b&gt;" in html and "<b>" not in html

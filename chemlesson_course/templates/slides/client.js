@@ -11,7 +11,7 @@ async function fetchJson(path, indices = []) {
 }
 
 async function runPanel(frame) {
-  const path = `/panels/${frame.dataset.cellIndex}`;
+  const path = `/panels/${frame.dataset.name}`;
   const controls = frame.previousElementSibling;
   let update;
   while (true) {

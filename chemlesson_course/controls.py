@@ -3,11 +3,13 @@
 A page refers to a value by its index, so it can request only values that the control offers.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import ipywidgets as widgets
+
+from chemlesson.widgets.panel import Panel
 
 
 @dataclass(frozen=True)
@@ -43,3 +45,13 @@ def describe_control(widget: widgets.ValueWidget) -> Control:
     values = [value for _, value in options]
     readouts = [str(readout) for readout, _ in options]
     return Control(kind, widget.description, values, readouts, values.index(widget.value))
+
+
+def describe_controls(panel: Panel) -> dict[str, Control]:
+    """Return the description of each control of `panel`, by name."""
+    return {name: describe_control(widget) for name, widget in panel.controls.items()}
+
+
+def get_values(controls: dict[str, Control], indices: Iterable[int]) -> dict[str, object]:
+    """Return the value of each control at its index, by name."""
+    return {name: controls[name].values[i] for name, i in zip(controls, indices, strict=True)}

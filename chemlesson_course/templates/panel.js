@@ -5,7 +5,7 @@ const COMPUTING_DELAY_MS = 400;
 
 function setPanelState(frame, state, detail = "") {
   frame.dataset.state = state;
-  frame.querySelector("p").textContent = state === "live" ? "" : `${strings[state]} ${detail}`;
+  frame.querySelector("p").textContent = state === "live" ? "" : `${messages[state]} ${detail}`;
 }
 
 // loadFrame(indices) resolves to {src, alt} or {error}, and rejects if its source is unreachable.

@@ -10,57 +10,65 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import nbformat
-from playwright.sync_api import Locator, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 from tools.lessons import LESSONS
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
 IDLE_SECONDS = 1  # the kernel is also idle for a moment between two cells
+DEFAULT_COMMAND = (sys.executable, "-m", "chemlesson")
+TOKEN = secrets.token_hex(16)
 
 
 @contextmanager
-def start_jupyterlab(
-    directory: Path, command: Sequence[str] = (sys.executable, "-m", "chemlesson")
-) -> Iterator[Callable[..., Page]]:
-    """Copy the lessons into `directory`, and yield a function that opens one by file name.
+def run_server(
+    directory: Path, command: Sequence[str] = DEFAULT_COMMAND, port: int = 0
+) -> Iterator[str]:
+    """Serve the lessons from "my lessons" in `directory`, and yield the server's origin.
 
-    The function returns the page once its sliders have started, or at once if `wait` is false.
+    Jupyter's configuration is in "settings", under the name of each environment variable.
     """
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server(("127.0.0.1", port)) as listener:
         port = listener.getsockname()[1]
-    token = secrets.token_hex(16)
-    isolated_directories = {
-        name: str(directory / "settings" / name)
-        for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTERLAB_WORKSPACES_DIR")
-    }
+    variables = ["JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
+    isolated_directories = {name: str(directory / "settings" / name) for name in variables}
     options = ["--no-browser", "--allow-root", f"--port={port}", "--port-retries=0"]
     options.append("--Application.log_level=CRITICAL")
     server = subprocess.Popen(
         [*command, str(directory / "my lessons"), "--", *options],
-        env=os.environ | isolated_directories | {"JUPYTER_TOKEN": token},
+        env=os.environ | isolated_directories | {"JUPYTER_TOKEN": TOKEN},
         cwd=directory,
         stdout=subprocess.DEVNULL,
     )
     try:
         _wait_for_server(server, port)
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=CHROMIUM)
-
-            def open_lesson(file_name: str, *, wait: bool = True) -> Page:
-                page = browser.new_page(viewport={"width": 1280, "height": 720})
-                page.set_default_timeout(240_000)
-                page.goto(f"http://127.0.0.1:{port}/lab/tree/{file_name}?reset&token={token}")
-                if wait:
-                    wait_until_ready(page)
-                return page
-
-            yield open_lesson
+        yield f"http://127.0.0.1:{port}"
     finally:
         server.terminate()
         server.wait(60)
+
+
+def open_lesson(browser: Browser, origin: str, file_name: str, *, wait: bool = True) -> Page:
+    """Open a notebook with an empty cache. If `wait` is true, wait until its sliders work."""
+    page = browser.new_page(viewport={"width": 1280, "height": 720})
+    page.set_default_timeout(240_000)
+    page.goto(f"{origin}/lab/tree/{file_name}?reset&token={TOKEN}")
+    if wait:
+        wait_until_ready(page)
+    return page
+
+
+@contextmanager
+def start_jupyterlab(
+    directory: Path, command: Sequence[str] = DEFAULT_COMMAND
+) -> Iterator[Callable[..., Page]]:
+    """Start a server and a browser, and yield `open_lesson` bound to both."""
+    with run_server(directory, command) as origin, sync_playwright() as playwright:
+        yield partial(open_lesson, playwright.chromium.launch(executable_path=CHROMIUM), origin)
 
 
 def _wait_for_server(server: subprocess.Popen[bytes], port: int, timeout: float = 120) -> None:

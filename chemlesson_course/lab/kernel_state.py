@@ -6,6 +6,7 @@ has already loaded, because the working directory could shadow any other.
 
 import dis
 import sys
+from importlib import import_module
 from types import ModuleType
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -56,3 +57,13 @@ def exclude_working_directory() -> None:
 
     del sys.path[index]
     events.register("post_run_cell", restore_path)
+
+
+def import_libraries() -> None:
+    """Import what a lesson's first cells need. It binds no name in the student's namespace."""
+    original_path = sys.path.copy()
+    sys.path[:] = filter(None, sys.path)  # see exclude_working_directory
+    try:
+        import_module("chemlesson.widgets.panel")
+    finally:
+        sys.path[:] = original_path

@@ -1,9 +1,7 @@
 """`chemlesson [DIRECTORY]`: copy the lessons, and open the first in JupyterLab."""
 
 import sys
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from chemlesson.resources import get_resource_directory
 from chemlesson.translation import LANGUAGE_FILE, Language, read_language
@@ -30,34 +28,16 @@ def prepare_lessons(output_directory: Path, language: Language, *, include_solut
     print(f"Your lessons are in {output_directory}", flush=True)
 
 
-def _extend_page_config(
-    language: Language, handler: object, page_config: dict[str, Any]
-) -> dict[str, Any]:
-    # With news_url=None alone, the page still asks whether to fetch the news.
-    news_plugin = "@jupyterlab/apputils-extension:announcements"
-    extensions = [
-        extension | {"load": f"{extension['load']}?v={autorun.compute_extension_digest()}"}
-        if extension["name"] == autorun.EXTENSION_NAME
-        else extension
-        for extension in page_config["federated_extensions"]
-    ]
-    return page_config | {
-        "disabledExtensions": [*page_config.get("disabledExtensions", []), news_plugin],
-        "federated_extensions": extensions,
-        "chemlesson": autorun.build_extension_config(language),
-    }
-
-
 def run_jupyterlab(root_directory: Path, language: Language, jupyter_arguments: list[str]) -> None:
     """Serve `root_directory`, at an address that opens the first lesson, until interrupted."""
     import zmq
     from jupyterlab.labapp import LabApp
 
-    # These are defaults, which jupyter_arguments and the user's configuration can override.
-    LabApp.serverapp_config = LabApp.serverapp_config | {
-        "default_url": f"/lab/tree/{FIRST_LESSON}",
-        "tornado_settings": {"page_config_hook": partial(_extend_page_config, language)},
-    }
+    from chemlesson_course.lab.server import LessonServer
+
+    LessonServer.start_url = f"/lab/tree/{FIRST_LESSON}"
+    LessonServer.extension_config = autorun.build_extension_config(root_directory, language)
+    LabApp.serverapp_class = LessonServer
     offline_options = [
         "--LabApp.news_url=None",
         "--LabApp.extension_manager=readonly",

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from chemlesson.translation import Language, translate_cells
 
@@ -29,25 +30,22 @@ def _read_copy_state(path: Path) -> tuple[str | None, bool]:
         return None, False  # an unrecognized file counts as edited
 
 
-def _copy_lesson(lesson_path: Path, output_directory: Path, language: Language) -> Path | None:
-    """Copy a lesson unless this version is already there. Return the path written, if any."""
+def _build_copy(lesson_path: Path, language: Language) -> dict[str, Any]:
     notebook = json.loads(lesson_path.read_bytes())
     translate_cells(notebook["cells"], language, lesson_path.name[:2])
-    notebook["metadata"][CHECKSUM_KEY] = checksum = _compute_checksum(notebook["cells"])
+    notebook["metadata"][CHECKSUM_KEY] = _compute_checksum(notebook["cells"])
+    return notebook
+
+
+def find_copy_path(lesson_path: Path, output_directory: Path, language: Language) -> Path:
+    """Return the first path that holds this version of a lesson, an unedited one, or no file."""
+    checksum = _build_copy(lesson_path, language)["metadata"][CHECKSUM_KEY]
     for index in count():
         path = output_directory / f"{lesson_path.stem}{f'_new{index}' if index else ''}.ipynb"
-        if not os.path.lexists(path):
-            break
         stored_checksum, is_unedited = _read_copy_state(path)
-        if stored_checksum == checksum:
-            return None
-        if is_unedited:
+        if stored_checksum == checksum or is_unedited or not os.path.lexists(path):
             break
-    output_directory.mkdir(parents=True, exist_ok=True)
-    # Write, then rename, so that an interruption leaves no truncated notebook.
-    temporary_path = path.with_name(f".{path.name}.part")
-    temporary_path.write_text(json.dumps(notebook, indent=1, ensure_ascii=False), encoding="utf-8")
-    return temporary_path.replace(path)
+    return path
 
 
 def copy_lessons(source_directory: Path, output_directory: Path, language: Language = "en") -> None:
@@ -57,6 +55,14 @@ def copy_lessons(source_directory: Path, output_directory: Path, language: Langu
     written beside it with the suffix `_new1`, `_new2`, and so on.
     """
     for lesson_path in sorted(source_directory.glob("*.ipynb")):
-        path = _copy_lesson(lesson_path, output_directory, language)
-        if path and path.name != lesson_path.name:
+        notebook = _build_copy(lesson_path, language)
+        path = find_copy_path(lesson_path, output_directory, language)
+        if _read_copy_state(path)[0] == notebook["metadata"][CHECKSUM_KEY]:
+            continue
+        output_directory.mkdir(parents=True, exist_ok=True)
+        # Write, then rename, so that an interruption leaves no truncated notebook.
+        temporary_path = path.with_name(f".{path.name}.part")
+        temporary_path.write_text(json.dumps(notebook, indent=1, ensure_ascii=False), "utf-8")
+        temporary_path.replace(path)
+        if path.name != lesson_path.name:
             print(f"Your {lesson_path.name} is kept as it is. The new version is {path.name}.")

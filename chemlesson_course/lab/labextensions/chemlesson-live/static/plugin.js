@@ -6,9 +6,13 @@ const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
 const MODEL_ID_KEY = "chemlesson_model_id"; // in the metadata of an output without its widget
 const OUTPUT_TYPES = ["stream", "display_data", "execute_result", "error"];
 
+function getLessonName(path) {
+  return path.replace(/_new\d+\.ipynb$/, ".ipynb");
+}
+
 /** Return the setup and panel cells of the shipped lesson that `path` is a copy of, if any. */
 function getShippedCells(path) {
-  const fileName = path.replace(/_new\d+\.ipynb$/, ".ipynb");
+  const fileName = getLessonName(path);
   return Object.hasOwn(CONFIG.lessons, fileName) ? CONFIG.lessons[fileName] : undefined;
 }
 
@@ -18,7 +22,7 @@ function formatKernelCall(name, ...parameters) {
   return `${module}["${name}"](${parameters.map(value => JSON.stringify(value))})`;
 }
 
-/** Replace each widget that `isStale(modelId, output)` selects by its stored picture or text. */
+/** Replace each widget that `isStale(modelId, output)` selects by its stored image or text. */
 function detachWidgets(cell, isStale) {
   for (const [index, output] of cell.model.outputs.toJSON().entries()) {
     const { [WIDGET_VIEW]: view, ...data } = output.data ?? {};
@@ -75,7 +79,6 @@ class PanelController {
   #state = "starting"; // or "ready", "stopped", "disconnected"
   #generation = 0; // incremented to cancel a synchronization that is in progress
   #userRequestCount = 0;
-  #initialSources;
   #setupFaults = new Map(); // from a shipped panel to its key in CONFIG.messages
 
   constructor(notebook, context) {
@@ -109,7 +112,12 @@ class PanelController {
     const { sessionContext: session, model } = this.#context;
     this.#render();
     await this.#context.ready;
-    this.#initialSources = this.#serializeSources();
+    model.metadataChanged.connect((_, { key, oldValue, newValue }) => {
+      // JupyterLab stores the version of each kernel that starts, and then sets the dirty flag.
+      const isKernelInfo = ["language_info", "kernelspec"].includes(key);
+      if (!isKernelInfo || oldValue?.name !== newValue?.name) return;
+      if (!model.dirty && this.#shippedCells.length) queueMicrotask(() => (model.dirty = false));
+    });
     model.contentChanged.connect(() => requestAnimationFrame(() => this.#render()));
     this.#reset("starting");
     session.kernelChanged.connect((_, { oldValue, newValue }) => {
@@ -142,21 +150,20 @@ class PanelController {
     if (this.isDisposed) return;
     this.#generation++;
     const isLesson = Boolean(getShippedCells(this.#context.path));
-    for (const cell of this.#codeCells) {
-      detachWidgets(cell, (_, output) => isLesson || "image/png" in output.data);
-    }
+    this.#preserveDirtyFlag(() => {
+      for (const cell of this.#codeCells) {
+        detachWidgets(cell, (_, output) => isLesson || "image/png" in output.data);
+      }
+    });
     this.#setState(state);
   }
 
-  #serializeSources() {
-    return JSON.stringify(this.#notebook.widgets.map(cell => cell.model.sharedModel.getSource()));
-  }
-
-  /** After opening, do not ask the student to save outputs that the next opening recreates. */
-  #markUnmodified() {
-    const isUntouched = !this.#userRequestCount && this.#initialSources === this.#serializeSources();
-    if (isUntouched && this.#shippedCells.length) this.#context.model.dirty = false;
-    this.#initialSources = undefined;
+  /** Change outputs without triggering an autosave, which could conflict with another tab's edits. */
+  #preserveDirtyFlag(updateOutputs) {
+    const { model } = this.#context;
+    const { dirty } = model;
+    updateOutputs();
+    model.dirty = dirty;
   }
 
   #countRequest(_, { msg, direction }) {
@@ -179,7 +186,7 @@ class PanelController {
         if (generation !== this.#generation) return;
         // Cells that the student ran meanwhile, as with Run All, make the reply outdated.
         if (!kernelState || requestCount !== this.#userRequestCount) continue;
-        this.#reconnectWidgets(kernelState);
+        this.#preserveDirtyFlag(() => this.#reconnectWidgets(kernelState));
         const shipped = this.#selectNextCell(kernelState.cells, attemptedCells);
         if (!shipped) break;
         attemptedCells.add(shipped);
@@ -189,7 +196,6 @@ class PanelController {
       if (generation === this.#generation) console.error(error); // otherwise, a restart canceled it
     }
     if (generation !== this.#generation) return;
-    this.#markUnmodified();
     this.#setState("ready");
   }
 
@@ -222,8 +228,8 @@ class PanelController {
       if (!cell || !modelIds.has(modelId)) continue;
       const outputs = getOutputModels(cell);
       if (outputs.some(({ data }) => WIDGET_VIEW in data)) continue;
-      const pictureIndex = outputs.findIndex(({ data }) => "image/png" in data);
-      attachWidget(cell, pictureIndex < 0 ? outputs.length : pictureIndex, modelId);
+      const imageIndex = outputs.findIndex(({ data }) => "image/png" in data);
+      attachWidget(cell, imageIndex < 0 ? outputs.length : imageIndex, modelId);
     }
   }
 
@@ -254,8 +260,10 @@ class PanelController {
     };
     const { content } = await future.done;
     if (this.isDisposed || cell.isDisposed || cell.model.executionState === "running") return;
-    replaceOutputs(cell, outputs);
-    cell.model.executionCount = content.execution_count ?? null;
+    this.#preserveDirtyFlag(() => {
+      replaceOutputs(cell, outputs);
+      cell.model.executionCount = content.execution_count ?? null;
+    });
   }
 
   #render() {
@@ -274,9 +282,9 @@ class PanelController {
   /** Return the key in CONFIG.messages for a cell, or undefined if it has no panel or its panel works. */
   #selectMessage(cell, shipped) {
     const outputs = getOutputModels(cell);
-    const pictures = outputs.filter(({ data }) => "image/png" in data);
-    const isLive = (shipped ? outputs : pictures).some(({ data }) => WIDGET_VIEW in data);
-    const isDetached = pictures.some(({ metadata }) => MODEL_ID_KEY in metadata);
+    const images = outputs.filter(({ data }) => "image/png" in data);
+    const isLive = (shipped ? outputs : images).some(({ data }) => WIDGET_VIEW in data);
+    const isDetached = images.some(({ metadata }) => MODEL_ID_KEY in metadata);
     if (!shipped && !isLive && !isDetached) return undefined;
     if (["stopped", "disconnected"].includes(this.#state)) return this.#state;
     if (isLive) return undefined; // the panel itself says when it waits for a busy kernel
@@ -284,6 +292,15 @@ class PanelController {
     if (outputs.some(({ type }) => type === "error")) return undefined;
     return this.#setupFaults.get(shipped) ?? "notRun";
   }
+}
+
+/** If `path` is an outdated copy of a lesson, show a notification that links to the current copy. */
+function offerCurrentCopy({ commands }, path) {
+  const currentPath = CONFIG.currentCopies[getLessonName(path)];
+  if (!getShippedCells(path) || path === currentPath) return;
+  const callback = () => commands.execute("docmanager:open", { path: currentPath });
+  const options = { autoClose: false, actions: [{ label: currentPath, callback }] };
+  commands.execute("apputils:notify", { message: CONFIG.messages.outdatedCopy, options });
 }
 
 function isLessonNotebook(notebook) {
@@ -332,7 +349,10 @@ export function createPlugin(importShared) {
     autoStart: true,
     async activate(app) {
       app.docRegistry.addWidgetExtension("Notebook", {
-        createNew: (panel, context) => new PanelController(panel.content, context),
+        createNew(panel, context) {
+          Promise.all([app.restored, context.ready]).then(() => offerCurrentCopy(app, context.path));
+          return new PanelController(panel.content, context);
+        },
       });
       const notebookModule = await importShared("@jupyterlab/notebook");
       keepPositionOnRunAll(notebookModule);

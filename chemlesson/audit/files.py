@@ -10,7 +10,7 @@ from chemlesson.io.files import find_sheets
 from chemlesson.io.numbers import match_name
 from chemlesson.io.reader import read_table
 from chemlesson.io.references import References
-from chemlesson.io.table import MissingColumnError
+from chemlesson.io.table import MissingTargetError
 
 
 def read_test_table(path: str | PathLike[str], *, target: str, **options: Any) -> Dataset:
@@ -36,10 +36,8 @@ def read_test_table(path: str | PathLike[str], *, target: str, **options: Any) -
     """
     try:
         return read_table(path, target=target, **options)
-    except MissingColumnError as error:
-        if error.column != target:
-            raise
-    options.update(group=None, references=None)
+    except MissingTargetError:
+        options.update(group=None, references=None)
     return read_table(path, **options)
 
 
@@ -73,9 +71,9 @@ def read_audit_tables(
     if location is None or match_name(find_sheets(Path(test_path).expanduser()), location):
         options["references"] = location
         return read_table(path, **options), read_test_table(test_path, **options)
-    references, test = References(location), None
+    references, test = References(Path(path).expanduser(), location, options["target"]), None
     calibration = read_table(path, references=references, **options)
-    with suppress(MissingColumnError):
+    with suppress(MissingTargetError):
         test = read_table(test_path, **options)
     if test is None:
         test = read_test_table(test_path, references=references, **options)

@@ -2,21 +2,13 @@
 
 import csv
 import json
-import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    CellError,
-    SheetVisibleEnum,
-)
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from chemlesson.arrays import FloatArray
 from chemlesson.formatting import format_list, format_suggestion
@@ -24,7 +16,6 @@ from chemlesson.io.numbers import is_number, match_name
 from chemlesson.limits import MAX_CELLS, MAX_FILE_BYTES
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_QUOTED_NAME = re.compile(r'"[\w.-]*"')  # R quotes every row name, though few need it
 
 
 @dataclass
@@ -38,7 +29,7 @@ class Source:
     typed_numbers: FloatArray | None = None  # a workbook's numeric cells, which are never parsed
 
     def __post_init__(self) -> None:
-        self.field_counts = np.fromiter(map(str.count, self.records, repeat("\t")), int) + 1
+        self.field_counts = np.array([record.count("\t") + 1 for record in self.records], int)
         self.width = int(self.field_counts.max(initial=0))
         _check_cell_count(len(self.records), self.width)
         for line in np.flatnonzero(self.field_counts < self.width):
@@ -85,12 +76,7 @@ def read_source(
             "end in .csv. Otherwise save it again as .xlsx, without a password."
         ) from None
     separator = separator or _detect_separator(text[:1_000_000].split("\n", 1000)[:1000], column)
-    if '"' in text or separator == " ":
-        records = list(_split_records(text.split("\n"), separator))
-    else:
-        text = _separate_with_tabs(text, separator)
-        records = text.split("\n")
-    return Source(path, f"Read from {path.name}.", records, separator)
+    return Source(path, f"Read from {path.name}.", _split_records(text, separator), separator)
 
 
 def find_sheets(path: Path, column: object = None) -> list[str]:
@@ -104,10 +90,6 @@ def find_sheets(path: Path, column: object = None) -> list[str]:
         heads = {sheet.name: sheet.to_python(nrows=50) for sheet in sheets}
         return [name for name, rows in heads.items() if match_name(map(str, chain(*rows)), column)]
     return []  # read_source reports a damaged workbook
-
-
-def _separate_with_tabs(text: str, separator: str) -> str:
-    return text if separator == "\t" else text.replace("\t", " ").replace(separator, "\t")
 
 
 def _check_cell_count(row_count: int, column_count: int) -> None:
@@ -140,34 +122,26 @@ def _detect_separator(lines: list[str], column: str | None) -> str:
     return max(counts, key=lambda s: (counts[s], s in "".join(sample).replace(" ", "")))
 
 
-def _split_records(lines: list[str], separator: str) -> Iterator[str]:
-    """Yield a record for each line. The continuation lines of a quoted cell yield empty ones."""
-    remaining = iter(lines)
-    line_number = 0
-    for line in remaining:
-        line_number += 1
-        if line.startswith('"') and (match := _QUOTED_NAME.match(line)):
-            line = line if '"' in line[match.end() :] else line.replace('"', "", 2)
-        if '"' not in line and separator != " ":
-            yield _separate_with_tabs(line, separator)
-            continue
-        continued = (text.strip(" ") + "\n" for text in chain([line], remaining))
-        reader = csv.reader(continued, delimiter=separator, skipinitialspace=True)
-        try:
-            cells = next(reader)
-            has_absorbed_rows = reader.line_num > 1 and any(
-                "\n" in cell and cell.count(separator) >= max(2, len(cells) - 1) for cell in cells
-            )
-        except csv.Error:
-            has_absorbed_rows = True
-        if has_absorbed_rows:
-            raise ValueError(
-                f"A quotation mark in line {line_number} opens a cell that absorbs the following "
-                "rows. Delete it or, if it is a ditto mark, write the value out."
-            )
-        yield _join_cells(cells)
-        yield from [""] * (reader.line_num - 1)
-        line_number += reader.line_num - 1
+def _split_records(text: str, separator: str) -> list[str]:
+    """Return a record for each line. The continuation lines of a quoted cell give empty ones."""
+    if '"' not in text and separator != " ":
+        text = text if separator == "\t" else text.replace("\t", " ")
+        return text.replace(separator, "\t").split("\n")
+    lines, records = [line.strip(" ") + "\n" for line in text.split("\n")], list[str]()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    with suppress(csv.Error):
+        for cells in reader:
+            continuations = [""] * (reader.line_num - len(records) - 1)
+            multiline_cells = [cell for cell in cells if "\n" in cell] if continuations else []
+            if any(cell.count(separator) >= max(2, len(cells) - 1) for cell in multiline_cells):
+                break
+            records += [_join_cells(cells), *continuations]
+    if len(records) < len(lines):
+        raise ValueError(
+            f"A quotation mark in line {len(records) + 1} opens a cell that absorbs the following "
+            "rows. Delete it or, if it is a ditto mark, write the value out."
+        )
+    return records
 
 
 def _join_cells(cells: list[str]) -> str:
@@ -191,11 +165,10 @@ def _read_workbook(
             raise ValueError(f"There is no sheet {sheet!r}. Choose from {format_list(names)}.")
         for name in [*selected, selected[0]]:  # without a table anywhere, report on the first
             worksheet = book.get_sheet_by_name(name, load_merged_cells=has_merged_cells)
-            if (
-                worksheet.height > 1 and worksheet.width > 1 and _has_numbers(worksheet)
-            ):  # not a cover sheet
-                break
-        _check_cell_count(worksheet.total_height, worksheet.total_width)
+            _check_cell_count(worksheet.total_height, worksheet.total_width)
+            head = map(str, chain(*worksheet.to_python(nrows=100)))
+            if min(worksheet.height, worksheet.width) > 1 and any(map(is_number, head)):
+                break  # not a cover sheet
         cells = worksheet.to_python(skip_empty_area=False, preserve_errors=True)
     rows: list[list[object]] = [list(row) for row in cells]
     # A cell merged across samples applies to each of them. A merged title does not.
@@ -211,10 +184,6 @@ def _read_workbook(
     numbers = [[cell if type(cell) in (int, float) else np.nan for cell in row] for row in rows]
     records = [_join_cells(list(map(_format_cell, row))) for row in rows]
     return Source(path, description, records, typed_numbers=np.array(numbers, float, ndmin=2))
-
-
-def _has_numbers(worksheet: CalamineSheet) -> bool:
-    return any(is_number(str(cell)) for row in worksheet.to_python(nrows=100) for cell in row)
 
 
 def _format_cell(cell: object) -> str:

@@ -1,6 +1,7 @@
 """Columns to roles, part 2: the target, the sample names, the groups and the metadata."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,14 @@ import pandas as pd
 from chemlesson.arrays import FloatArray
 from chemlesson.formatting import format_list
 from chemlesson.io.numbers import is_number
-from chemlesson.io.table import DESIGN_FACTOR, Table, is_counter
-from chemlesson.io.variables import FORMATTED_NUMBER, check_numeric
+from chemlesson.io.table import ALL, Table
+from chemlesson.io.variables import (
+    DESIGN_FACTOR,
+    FORMATTED_NUMBER,
+    check_numeric,
+    is_counter,
+    is_identifier,
+)
 
 type Columns = dict[int, pd.Series]  # by index in the table
 
@@ -19,22 +26,24 @@ _DATE_OR_TIME = r"\d[-/. ]\w+[-/. ]\d|\d:\d\d|\b(?:19|20)\d\d\b|\d[年月]"
 _MAX_CLASSES_WITH_UNIT = 10  # such as "24 h" and "48 h"
 
 
-def read_columns(table: Table, columns: list[int]) -> Columns:
-    """Return columns as integers, floats or text. Names such as "007" or "1.10" stay text."""
-    grid, result = table.grid, {}
-    for i, cells in zip(columns, grid.get_text(None, columns) if columns else [], strict=True):
-        numbers = grid.numbers[:, i]
-        is_known, joined = ~np.isnan(numbers), "\n".join(cells)
-        is_text = bool(grid.is_text[:, i].any() or _ZERO_PADDED.search(joined))
-        if not is_text and table.is_identifier(i) and not _is_integer(numbers):
-            is_text = len(np.unique(numbers)) < len(set(cells)) or max(map(len, cells)) > 15
-        if is_text:
-            result[i] = pd.Series(cells, dtype="str").where(is_known | grid.is_text[:, i])
-        else:
-            is_integer = _is_integer(numbers) and "." not in joined and "," not in joined
-            result[i] = pd.Series(numbers.astype(int if is_integer else float))
-        result[i].name = table.names[i] or f"column {grid.columns[i] + 1}"
-    return result
+def read_columns(table: Table, excluded: Iterable[int | None]) -> Columns:
+    """Return all columns except `excluded`."""
+    columns = sorted(set(range(len(table.names))).difference(excluded))
+    texts = zip(columns, table.get_text(ALL, columns).T.tolist(), strict=True)
+    return {i: convert_column(table, i, cells) for i, cells in texts}
+
+
+def convert_column(table: Table, column: int, cells: list[str]) -> pd.Series:
+    """Return integers, floats or text. Names such as "007" or "1.10" stay text."""
+    numbers, name, joined = table.numbers[:, column], table.get_name(column), "\n".join(cells)
+    is_text = bool(table.is_text[:, column].any() or _ZERO_PADDED.search(joined))
+    if not is_text and is_identifier(table, column) and not _is_integer(numbers):
+        is_text = len(np.unique(numbers)) < len(set(cells)) or max(map(len, cells)) > 15
+    if is_text:
+        is_filled = table.is_text[:, column] | ~np.isnan(numbers)
+        return pd.Series(cells, dtype="str", name=name).where(is_filled)
+    is_integer = _is_integer(numbers) and "." not in joined and "," not in joined
+    return pd.Series(numbers.astype(int if is_integer else float), name=name)
 
 
 def _is_integer(numbers: FloatArray) -> bool:
@@ -43,8 +52,9 @@ def _is_integer(numbers: FloatArray) -> bool:
 
 def read_target(table: Table, column: int) -> pd.Series:
     """Return numbers, or class labels if the column has text and few distinct numbers."""
-    numbers, values = table.grid.numbers[:, column], read_columns(table, [column])[column]
-    if not table.grid.is_text[:, column].any():
+    numbers = table.numbers[:, column]
+    values = convert_column(table, column, table.get_column(column))
+    if not table.is_text[:, column].any():
         is_integer = values.dtype.kind != "f" and _is_integer(numbers)
         return pd.Series(numbers.astype(int if is_integer else float), name=values.name)
     labels = values.dropna().unique()
@@ -67,8 +77,9 @@ def _check_letter_case(labels: pd.Series) -> None:
         )
 
 
-def combine_groups(columns: list[pd.Series]) -> pd.Series:
-    """Return one group label for each combination of values in `columns`."""
+def combine_groups(locations: list[tuple[Table, int]]) -> pd.Series:
+    """Return one group label for each combination of values in the columns at `locations`."""
+    columns = [convert_column(table, i, table.get_column(i)) for table, i in locations]
     for labels in columns:
         _check_letter_case(labels)
     first, *others = columns
@@ -76,15 +87,16 @@ def combine_groups(columns: list[pd.Series]) -> pd.Series:
     return groups.rename(" / ".join(str(labels.name) for labels in columns))
 
 
-def infer_groups(table: Table, columns: Columns, y: pd.Series) -> pd.Series | None:
-    """Return the first repeated identifier within whose values the response is constant."""
+def infer_groups(table: Table, columns: Columns, y: pd.Series) -> list[pd.Series]:
+    """Return the first repeated identifier, if any, within whose values `y` is constant."""
     for i, labels in columns.items():
-        if table.is_identifier(i) and not labels.hasnans and not labels.is_unique:
+        is_repeated = labels.nunique() < labels.count() and not labels[y.notna()].hasnans
+        if is_identifier(table, i) and is_repeated:
             # An identifier that only restates the classes is not a specimen.
             class_count = min(y.nunique(), 5) if y.dtype.kind in "if" else y.nunique()
             if labels.nunique() > max(3, class_count) and y.groupby(labels).nunique().max() == 1:
-                return labels
-    return None
+                return [labels]
+    return []
 
 
 def find_name_columns(table: Table, columns: Columns) -> list[int]:
@@ -92,10 +104,10 @@ def find_name_columns(table: Table, columns: Columns) -> list[int]:
     candidates = [
         i
         for i, values in columns.items()
-        if table.is_identifier(i)
+        if is_identifier(table, i)
         or (i == 0 and values.dtype == "str" and values.nunique() > max(2, len(values) / 5))
-        or (i == 0 and (values.dtype == "str" or table.grid.is_transposed) and values.is_unique)
-        or is_counter(table.grid.numbers[:, i])
+        or (i == 0 and (values.dtype == "str" or table.is_transposed) and values.is_unique)
+        or is_counter(table.numbers[:, i])
     ]
     return sorted(candidates, key=lambda i: (columns[i].dtype != "str", not table.names[i]))
 
@@ -106,12 +118,12 @@ def is_acquisition_column(table: Table, column: int, values: pd.Series) -> bool:
         return True
     if values.dtype == "str":
         return bool(values.dropna().str.contains(_DATE_OR_TIME).all())
-    return not (table.is_identifier(column) or (column == 0 and table.grid.is_transposed))
+    return not (is_identifier(table, column) or (column == 0 and table.is_transposed))
 
 
 def name_samples(table: Table, columns: Columns) -> tuple[pd.Index, int | None]:
     """Return unique sample names, and their column if it is redundant in the metadata."""
-    grid, candidates = table.grid, find_name_columns(table, columns)
+    candidates = find_name_columns(table, columns)
     for i in candidates:
         index = pd.Index(columns[i]).rename(table.names[i] or None)
         if index.is_unique and not index.hasnans:
@@ -123,8 +135,8 @@ def name_samples(table: Table, columns: Columns) -> tuple[pd.Index, int | None]:
             return pd.Index(names.astype(str) + "-" + occurrences.astype(str)), None
         if names.notna().any():
             names = names.astype(str).str.removesuffix(".0") if names.dtype.kind == "f" else names
-            locations = pd.Series(map(grid.format_location, range(len(names))))
+            locations = pd.Series(map(table.format_location, range(len(names))))
             names = names.mask(names.duplicated(keep=False), names + " (" + locations + ")")
             return pd.Index(names.fillna(locations)), None
-    table.notes.append(f"Samples are named by their {grid.row_noun} number in the file.")
-    return pd.Index(grid.rows + 1, name=grid.row_noun), None
+    table.notes.append(f"Samples are named by their {table.row_noun} number in the file.")
+    return pd.Index(table.rows + 1, name=table.row_noun), None

@@ -1,9 +1,9 @@
 """The definition of a number, with a decimal point or a decimal comma."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from math import isnan, nan
+from math import inf, isnan, nan
 from typing import Literal
 
 type DecimalMark = Literal[".", ","]
@@ -19,18 +19,31 @@ _NUMBER = {
     )
     for decimal, other in (".,", ",.")
 }
-_TO_PYTHON = {
-    decimal: str.maketrans(decimal + "−", ".-", other + _GROUP_MARKS)
-    for decimal, other in (".,", ",.")
-}
+# Both tables disable the underscore, which `float` accepts between digits.
+_TO_DECIMAL_POINT = {".": str.maketrans("_", "\0"), ",": str.maketrans("_,.", "\0.,")}
+_TO_PYTHON = str.maketrans("−", "-", "," + _GROUP_MARKS)
+_NA_VALUES = ["", "NA", "N/A", "n/a", "na", "#N/A", "NULL", "null"]  # `float` parses "NaN"
 
 
 def parse_number(text: str, decimal: DecimalMark) -> float:
     """Return the value of `text`, or NaN if it is not a number."""
-    if text[:1].isalpha():
+    text = text if text.isascii() else text.translate(_FULL_WIDTH)
+    if not _NUMBER[decimal].fullmatch(text):
         return nan
-    text = text.translate(_FULL_WIDTH) if not text.isascii() else text
-    return float(text.translate(_TO_PYTHON[decimal])) if _NUMBER[decimal].fullmatch(text) else nan
+    return float(text.translate(_TO_DECIMAL_POINT[decimal]).translate(_TO_PYTHON))
+
+
+def parse_cells(records: list[str], decimal: DecimalMark, na_values: list[str]) -> Iterator[float]:
+    """Yield the value of each tab-separated cell: NaN if it is missing, and infinite if text."""
+    translation = _TO_DECIMAL_POINT[decimal]
+    missing = {text.translate(translation) for text in _NA_VALUES + na_values}
+    for record in records:
+        for cell in record.translate(translation).split("\t"):
+            try:
+                yield float(cell or "nan")  # much faster than parse_number
+            except ValueError:
+                number = parse_number(cell.strip(), ".")
+                yield nan if cell.strip() in missing else inf if isnan(number) else number
 
 
 def is_number(text: str) -> bool:
@@ -51,7 +64,7 @@ def is_ambiguous(text: str) -> bool:
     return text[-4:-3] in (".", ",") and all(number.fullmatch(text) for number in _NUMBER.values())
 
 
-def detect_decimal(cells: Iterable[str], separator: str | None) -> DecimalMark:
+def detect_decimal(cells: Iterable[str], separator: str | None, file_name: str) -> DecimalMark:
     """Return the decimal mark with which more of the cells are numbers."""
     margin, ambiguous = 0, None
     for cell in islice((cell for cell in cells if "." in cell or "," in cell), 20_000):
@@ -63,7 +76,7 @@ def detect_decimal(cells: Iterable[str], separator: str | None) -> DecimalMark:
             break
     if ambiguous and not margin:
         raise ValueError(
-            f"In numbers such as {ambiguous!r}, the mark could be a decimal mark or could separate "
-            'thousands. Pass the decimal mark: decimal="," or decimal=".".'
+            f"In numbers such as {ambiguous!r} in {file_name}, the mark could be a decimal mark or "
+            'could separate thousands. Pass the decimal mark: decimal="," or decimal=".".'
         )
     return "," if margin < 0 else "."

@@ -10,21 +10,13 @@ import pandas as pd
 
 from chemlesson.checks import check_choice
 from chemlesson.datasets.dataset import Dataset
-from chemlesson.formatting import format_list
+from chemlesson.formatting import format_list, format_suggestion
+from chemlesson.io import labels
 from chemlesson.io.files import read_source
-from chemlesson.io.grid import compact_indices
-from chemlesson.io.labels import (
-    combine_groups,
-    infer_groups,
-    name_samples,
-    read_columns,
-    read_target,
-)
-from chemlesson.io.layout import find_table
+from chemlesson.io.layout import locate_samples
 from chemlesson.io.numbers import DecimalMark, match_name
-from chemlesson.io.parsing import parse_grid
 from chemlesson.io.references import ReferenceLocation, References
-from chemlesson.io.table import Table, describe_errors
+from chemlesson.io.table import Options, Table
 from chemlesson.io.variables import VariableSelection, select_variables
 from chemlesson.limits import check_table_size
 
@@ -91,24 +83,22 @@ def read_table(
     check_choice("header", header, (True, False))
     path, skip, group = Path(path).expanduser(), _to_list(skip), _to_list(group)
     markers = [str(value).strip() for value in _to_list(na_values)]
+    options = Options(target, by_row, encoding, decimal, markers)
     is_shared = isinstance(references, References)  # the caller checks its unmatched rows
     if references is not None and not isinstance(references, References):
-        references = References(references)
-    if references and references.unused_rows is None:
-        references.read(path, target, by_row, encoding, decimal, markers)
-    excluded_sheet = references.get_sheet(path) if references else None
+        references = References(path, references, target)
+    is_same_file = references and references.path.resolve() == path.resolve()
+    excluded_sheet = references.sheet if references and is_same_file else None
     source = read_source(path, sheet, encoding, by_row, excluded_sheet=excluded_sheet)
     limit = len(source.records) if by_row else source.width
     if unknown := [number for number in skip if number not in range(1, limit + 1)]:
         raise ValueError(f"skip={unknown} is outside the file. Use numbers from 1 to {limit}.")
-    skip = [int(number) for number in skip]
-    with describe_errors(source):
-        grid, mark = parse_grid(source, skip if by_row else [], decimal, markers)
-        table = Table(source, grid, markers, skip, notes=[source.description], has_header=header)
-        if skip:
-            table.notes.append(f"Skipped {'lines' if by_row else 'columns'}: {format_list(skip)}.")
-        find_table(table, mark, target, by_row)
-    dataset = _build_dataset(table, target, variables, group, references)
+    table = Table(source, options, [int(number) for number in skip])
+    table.has_header = header
+    if skip:
+        table.notes.append(f"Skipped {'lines' if by_row else 'columns'}: {format_list(skip)}.")
+    locate_samples(table)
+    dataset = _build_dataset(table, variables, group, references)
     if references and not is_shared:
         references.check_unmatched()
     return dataset
@@ -119,53 +109,54 @@ def _to_list[T](value: Sequence[T] | None) -> list[T]:
     return [] if value is None else pd.Series([value]).explode().dropna().tolist()
 
 
+def _locate_column(tables: list[Table], name: str) -> tuple[Table, int]:
+    """Return the first table that has the column, and its index there."""
+    owners = [table for table in tables if match_name(table.names, name)]
+    owners = owners or [table for table in tables if format_suggestion(name, table.names)] or tables
+    return owners[0], owners[0].find_column(name)
+
+
 def _build_dataset(
-    table: Table,
-    target: str | None,
-    variables: VariableSelection | None,
-    group: list[str],
-    references: References | None,
+    table: Table, variables: VariableSelection | None, group: list[str], refs: References | None
 ) -> Dataset:
-    """Take the target and each group column from `references` if it has them."""
-    reference_names = references.table.names if references else []
-    local_group = [name for name in group if not match_name(reference_names, name)]
-    is_local = target is not None and not match_name(reference_names, target)
-    is_local &= references is None or bool(match_name(table.names, target))
-    with describe_errors(table.source):
-        y_column = table.find_column(target) if is_local else None
-        group_columns = [table.find_column(name) for name in local_group]
-        shared = references.find_shared_columns(table) if references else []
-        x_columns = select_variables(table, variables, {y_column, *group_columns, *shared})
-        check_table_size(len(table.grid.rows), len(x_columns))
-        y = None if y_column is None else read_target(table, y_column)
-    other_columns = set(range(len(table.names))) - {*x_columns, y_column} | {*group_columns}
-    others = read_columns(table, sorted(other_columns))
-    index, name_column = name_samples(table, others)
-    columns = [values for i, values in others.items() if i not in (name_column, y_column)]
-    group_labels, groups = [others[i] for i in group_columns], None
-    if references:
-        joined, groups = references.join(table, others, None if is_local else target)
-        find_column = references.table.find_column
-        group_labels += [joined[find_column(name)] for name in group if name not in local_group]
-        y = y if is_local or target is None else joined.pop(find_column(target))
-        for values in joined.values():
-            duplicates = [others[i] for i in others if others[i].name == values.name]
-            if values.name != references.key_name and not any(map(values.equals, duplicates)):
-                columns.append(
-                    values.rename(f"{values.name} (references)") if duplicates else values
-                )
+    """Take the target and each group column from the references if they have them."""
+    target, lookup = table.options.target, refs.read_table(table.options) if refs else None
+    tables = [lookup, table] if lookup else [table]
+    y_table, y_column = (table, None) if target is None else _locate_column(tables, target)
+    group_columns = [_locate_column(tables, name) for name in group]
+    reserved = {i for owner, i in [(y_table, y_column), *group_columns] if owner is table}
+    shared_names = {name.casefold() for name in lookup.names if name} if lookup else set()
+    reserved |= {i for i, name in enumerate(table.names) if name.casefold() in shared_names}
+    x_columns = select_variables(table, variables, reserved)
+    check_table_size(len(table.rows), len(x_columns))
+
+    others = labels.read_columns(table, [*x_columns, y_column if y_table is table else None])
+    index, name_column = labels.name_samples(table, others)
+    columns = [values for i, values in others.items() if i != name_column]
+    joined, candidates = {}, []  # the columns of the references, and those that may be groups
+    if refs and lookup:
+        key, lookup_key = refs.align_rows(table, others, lookup) or (None, None)
+        joined = labels.read_columns(lookup, [lookup_key, y_column if y_table is lookup else None])
+        if key is not None and lookup.rows[lookup.is_filled.any(axis=1)].size > len({*lookup.rows}):
+            candidates.append(others[key])  # replicates share a reference row
+    for values in joined.values():
+        duplicates = [other for other in others.values() if other.name == values.name]
+        if not any(map(values.equals, duplicates)):
+            columns.append(values.rename(f"{values.name} (references)") if duplicates else values)
+    y = None if y_column is None else labels.read_target(y_table, y_column)
+    if y is not None and not group:
+        candidates += labels.infer_groups(table, others, y)
+        candidates += labels.infer_groups(y_table, joined, y) if y_table is lookup else []
     if group:
-        groups = combine_groups(group_labels)
-    else:
-        inferred = None if y is None else infer_groups(table, others, y)
-        candidates = [labels for labels in (inferred, groups) if labels is not None]
-        if (groups := min(candidates, key=pd.Series.nunique, default=None)) is not None:
-            table.notes.append(f"Rows with the same {groups.name!r} form a group.")
+        groups = labels.combine_groups(group_columns)
+    elif (groups := min(candidates, key=pd.Series.nunique, default=None)) is not None:
+        table.notes.append(f"Rows with the same {groups.name!r} form a group.")
+
     meta = pd.DataFrame({i: values.array for i, values in enumerate(columns)}, index)
     meta.columns = [values.name for values in columns]
     if numeric := [values.name for values in columns if values.dtype.kind in "if"]:
         table.notes.append(f"Numeric columns that are not in X: {format_list(numeric, 12)}.")
-    numbers = table.grid.numbers[:, compact_indices(x_columns)]
+    numbers = table.numbers.take(x_columns, axis=1)
     X = pd.DataFrame(numbers, index, [table.names[i] for i in x_columns], copy=False)
     if (is_empty := np.isnan(numbers).all(axis=1)).any():
         table.notes.append(f"Samples without measurements: {format_list(index[is_empty])}.")

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import chemlesson as cl
-from chemlesson.io import parsing
 from chemlesson.io.numbers import parse_number
 from tests.io.tables import (
     AXIS,
@@ -21,15 +20,12 @@ from tests.io.tables import (
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_random_tables_read_back_from_every_format(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(parsing, "CELLS_PER_CHUNK", 1)
+def test_random_tables_read_back_from_every_format(tmp_path, seed):
     rng = np.random.default_rng(seed)
 
     def choose(*options):
         return options[rng.integers(len(options))]
 
-    monkeypatch.setattr(parsing, "CELLS_PER_BLOCK", 100)
-    monkeypatch.setattr(parsing, "MIN_WIDE_COLUMNS", 1 if seed % 2 else 100)
     n_samples = choose(5, 12, 30, 130)
     variables = choose(METABOLITES, AXIS, ["900.5", "901.25", "902"], [f"M{i}" for i in range(25)])
     X = rng.lognormal(size=(n_samples, len(variables))) * choose(1e-7, -1, 1e5)
@@ -76,9 +72,7 @@ def test_random_tables_read_back_from_every_format(tmp_path, monkeypatch, seed):
         *((text, np.nan) for text in ["inf", "-Infinity", "1_2", "1e", "0x1F", "True", "-", "."]),
     ],
 )
-@pytest.mark.parametrize("min_wide_columns", [1, 100])
-def test_one_definition_of_a_number(read_text, monkeypatch, min_wide_columns, cell, expected):
-    monkeypatch.setattr(parsing, "MIN_WIDE_COLUMNS", min_wide_columns)
+def test_one_definition_of_a_number(read_text, cell, expected):
     np.testing.assert_equal(parse_number(cell, "."), expected)
     text = f"fat,a,b\n1.5,0.2,7\n2.5,{cell},9\n3.7,0.1,4\n"
     if np.isnan(expected):

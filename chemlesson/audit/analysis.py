@@ -13,8 +13,8 @@ import chemlesson as cl
 from chemlesson.audit.candidates import Candidates, create_candidates
 from chemlesson.audit.steps import impute_table
 from chemlesson.audit.study import Study
-from chemlesson.model_selection.cautions import is_still_falling
 from chemlesson.model_selection.comparison import validate_candidates
+from chemlesson.model_selection.curves import is_decreasing_at_limit
 from chemlesson.model_selection.permutation import compute_p_value
 from chemlesson.models.pipelines import split_model
 from chemlesson.progress import track_progress
@@ -80,7 +80,7 @@ class Analysis:
             )
             curves = (rmse.dropna().to_numpy() ** 2 for _, rmse in comparison.rmse.items())
             can_grow = self.has_default_candidates and limit < self._max_components
-            if not (can_grow and any(map(is_still_falling, curves))):
+            if not (can_grow and any(map(is_decreasing_at_limit, curves))):
                 break
         self.candidates, self.comparison, self.model = models, comparison, comparison.model
         self.inputs = validate_candidates(models, data, None, None)[comparison.best]

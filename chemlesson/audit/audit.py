@@ -19,9 +19,8 @@ from chemlesson.audit.report import render_template
 from chemlesson.audit.study import Task, prepare_study
 from chemlesson.checks import check_integer
 from chemlesson.datasets.dataset import Dataset
-from chemlesson.model_selection.holdout import TestSet
-from chemlesson.models.pipelines import apply_steps
-from chemlesson.models.variables import get_model_variables
+from chemlesson.model_selection.inputs import TestSet
+from chemlesson.models.pipelines import apply_steps, get_model_variables
 
 CHECKS: dict[str, Callable[[Analysis], Finding]] = {
     "chance": model_checks.check_chance,

@@ -13,8 +13,7 @@ from chemlesson.audit.study import Study
 from chemlesson.checks import check_choice
 from chemlesson.datasets.axis import find_segments
 from chemlesson.models.estimators import PLS, PLSDA
-from chemlesson.models.pipelines import Model, split_model
-from chemlesson.models.steps import flatten_steps
+from chemlesson.models.pipelines import Model, flatten_steps, split_model
 
 type Candidates = Mapping[str, Model] | Sequence[str] | None
 

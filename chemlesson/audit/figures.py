@@ -76,7 +76,7 @@ def render_figures(analysis: Analysis) -> dict[str, ReportFigure]:
             "The calibration spectra. Look for one that is flat, spiked or far from the rest.",
             lambda ax: _plot_spectra(ax, analysis),
         )
-    if nested.confusion is None:
+    if analysis.inputs.classes is None:
         figures["performance"] = _render_figure(
             "Left: predictions from nested cross-validation, and of any test set. Good ones lie on "
             "the line. Right: the nested residuals, which should scatter evenly about zero.",

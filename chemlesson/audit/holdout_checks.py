@@ -13,7 +13,7 @@ from chemlesson.audit.study import add_prefix
 from chemlesson.datasets.replicates import detect_replicates
 from chemlesson.diagnostics.bias import reconcile
 from chemlesson.formatting import format_estimate, format_number
-from chemlesson.model_selection.holdout import find_copied_rows
+from chemlesson.model_selection.ledger import find_copied_rows
 
 MAX_OVERLAP = 0.2  # a larger fraction of the test set fails
 CLOSE_FRACTION = 0.05  # of the distances between nearest calibration specimens
@@ -136,7 +136,7 @@ def check_test_error(analysis: Analysis) -> Finding:
     actual, sizes = evaluation.table.iat[0, 0], (evaluation.n_groups, analysis.n_specimens)
     if np.isnan(actual):
         return Finding("skipped", "The test set has only one class.")
-    if (accuracy := nested.balanced_accuracy) is not None:
+    if (accuracy := getattr(nested, "balanced_accuracy", None)) is not None:
         from scipy.stats import fisher_exact  # slow to import
 
         message = f"Balanced accuracy is {actual:.0%} on the test set, and {accuracy:.0%}"

@@ -16,9 +16,8 @@ from chemlesson.diagnostics.intervals import (
     estimate_regression_metrics,
 )
 from chemlesson.formatting import format_count, format_estimate, format_list
-from chemlesson.model_selection.cautions import is_still_falling
-from chemlesson.models.pipelines import split_model
-from chemlesson.models.steps import flatten_steps
+from chemlesson.model_selection.curves import is_decreasing_at_limit
+from chemlesson.models.pipelines import flatten_steps, split_model
 
 
 def describe_task(analysis: Analysis) -> str:
@@ -68,7 +67,7 @@ def collect_cautions(analysis: Analysis) -> list[str]:
     comparison = analysis.comparison
     cautions = comparison.curve_cautions + comparison.fold_cautions
     msep = comparison.rmse[comparison.best].dropna().to_numpy() ** 2
-    if len(msep) - 1 < analysis.inputs.X.shape[1] and is_still_falling(msep):
+    if len(msep) - 1 < analysis.inputs.X.shape[1] and is_decreasing_at_limit(msep):
         advice = "" if analysis.has_default_candidates else " Give that candidate more."
         cautions.append(
             f"The error is still falling near {format_count(len(msep) - 1, 'component')}, the most "

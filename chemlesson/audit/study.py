@@ -14,7 +14,7 @@ from chemlesson.checks import check_choice
 from chemlesson.datasets.axis import find_segments, has_spectra
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.formatting import format_count, format_list, format_suggestion
-from chemlesson.model_selection.holdout import TestSet
+from chemlesson.model_selection.inputs import TestSet
 from chemlesson.models.inputs import match_variables, validate_column, validate_table
 
 type Task = Literal["regression", "classification"]

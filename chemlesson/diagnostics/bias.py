@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 import chemlesson.plots as plots
 from chemlesson.arrays import FloatArray, VectorLike
@@ -49,7 +49,9 @@ def reconcile(y: VectorLike, predicted: VectorLike) -> BiasTest:
     errors = y_pred - y_true
     bias, error_sd = errors.mean(), errors.std(ddof=1)
     tolerance = 1e-10 * abs(y_true).max()
-    is_significant = abs(bias) > stdtrit(n_samples - 1, 0.975) * error_sd / np.sqrt(n_samples)
+    is_significant = abs(bias) > scipy.special.stdtrit(n_samples - 1, 0.975) * error_sd / np.sqrt(
+        n_samples
+    )
     (true_variance, covariance), (_, predicted_variance) = np.cov(y_true, y_pred)
     slope = covariance / true_variance if np.ptp(y_true) else np.nan
     r = slope * np.sqrt(true_variance / predicted_variance) if np.ptp(y_pred) else np.nan
@@ -94,8 +96,7 @@ class BiasTest(Result):
         predicted_mean = reference_mean + self.bias
         if abs(predicted_mean) <= 1e-10 * abs(reference_mean):
             predicted_mean = 0.0
-        has_wrong_slope = self.r > 0.9 and not 0.7 < self.slope < 1.4
-        return [
+        parts: SummaryParts = [
             f"Mean reference {format_number(reference_mean)}, mean predicted "
             f"{format_number(predicted_mean)}: bias {format_number(self.bias)}. RMSE "
             f"{format_number(self.rmse)}, r {self.r:.6f}, slope {self.slope:.3f}.",
@@ -104,11 +105,10 @@ class BiasTest(Result):
             else "The means do NOT agree: the predictions are offset. Check that y's mean is added "
             "back, that new samples are centered on the calibration's mean, and that the "
             "instrument has not drifted.",
-            *(
-                ["The slope is far from 1. Check that both are in the same units."]
-                * has_wrong_slope
-            ),
         ]
+        if self.r > 0.9 and not 0.7 < self.slope < 1.4:
+            parts.append("The slope is far from 1. Check that both are in the same units.")
+        return parts
 
     def _get_plot_functions(self) -> PlotFunctions:
         sets = {"": (self._reference, self._predicted)}

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
-from sklearn.metrics import confusion_matrix
 from sklearn.utils.validation import check_is_fitted
 
 import chemlesson.plots as plots
-from chemlesson.arrays import IndexArray, MatrixLike
+from chemlesson.arrays import IndexArray
 from chemlesson.checks import check_fraction
-from chemlesson.datasets.dataset import Dataset
 from chemlesson.datasets.replicates import detect_replicates
 from chemlesson.diagnostics.intervals import (
     COLUMNS,
@@ -22,7 +20,8 @@ from chemlesson.diagnostics.intervals import (
     estimate_regression_metrics,
 )
 from chemlesson.formatting import format_count, format_list, format_number
-from chemlesson.model_selection.holdout import TestSet
+from chemlesson.model_selection.inputs import TestSet, unpack_test_set
+from chemlesson.model_selection.metrics import label_decision_values, tabulate_confusion
 from chemlesson.models.inputs import (
     has_labels,
     match_variables,
@@ -84,33 +83,31 @@ def evaluate_model(
     """
     confidence = check_fraction("confidence", confidence, inclusive=False)
     _check_model(model, positive_class)
-    X, table, y, declared_groups = _validate_test_set(test)
+    X, y_test, declared_groups = unpack_test_set(test)
+    table, y = validate_table_and_target(X, y_test, allow_missing=True)
+    X = table if has_labels(X) else table.to_numpy()
     if hasattr(model, "feature_names_in_"):
         X = match_variables(X, pd.Index(model.feature_names_in_))
     predicted = validate_column(np.asarray(model.predict(X)), "model.predict(X)", y, "test")
     predicted = predicted.rename(y.name)
-    target: np.ndarray
-    if is_classifier(model):
-        target = decode_classes(encode_target(y, model.classes_))
-    else:
-        target = validate_continuous(y)
-    groups, cautions = _find_groups(table, target, declared_groups)
-
     if not is_classifier(model):
-        y_true, y_pred = target.astype(float), predicted.to_numpy(float)
-        metrics = estimate_regression_metrics(y_true, y_pred, groups, confidence)
+        y_true = validate_continuous(y)
+        groups, cautions = _find_groups(table, y_true, declared_groups)
+        metrics = estimate_regression_metrics(y_true, predicted.to_numpy(float), groups, confidence)
         cautions += _get_regression_cautions(metrics)
-        reference = pd.Series(y_true, y.index, name=y.name)
-        return Evaluation(
-            metrics, reference, predicted, confidence, int(groups.max()) + 1, cautions
-        )
+        reference, n_groups = pd.Series(y_true, y.index, name=y.name), int(groups.max()) + 1
+        return Evaluation(metrics, reference, predicted, confidence, n_groups, cautions)
 
-    classes = pd.Index(model.classes_)
+    classes, target = pd.Index(model.classes_), decode_classes(encode_target(y, model.classes_))
+    groups, cautions = _find_groups(table, target, declared_groups)
     positive_class = choose_positive_class(classes, positive_class)
-    decision_values = _compute_decision_values(model, X, y.index)
+    if hasattr(model, "decision_function"):
+        values = model.decision_function(X)
+    else:
+        values = model.predict_proba(X)
+        values = values[:, 1] - values[:, 0] if len(classes) == 2 else values
     # With two classes, the scores of the first are the negated scores of the second.
-    scores = decision_values.to_numpy()
-    scores = np.column_stack([-scores, scores]) if len(classes) == 2 else scores
+    scores = np.column_stack([-values, values]) if len(classes) == 2 else values
     assigned = classes.get_indexer(predicted)
     indices, present = range(len(classes)), sorted(set(map(int, target)))
     averaged = present if len(present) > 1 else indices  # one class alone has no balanced accuracy
@@ -125,13 +122,11 @@ def evaluate_model(
         "AUC": [estimate_auc(scores[:, k], target == k, groups, confidence) for k in selected],
     }
     if len(absent := classes.delete(present)):
+        note = f" Means are over the other {len(present)} classes." if len(present) > 1 else ""
         cautions.append(
             f"The test set has no sample of class {format_list(absent)}, so the results say "
-            "nothing about how well that class is recognized."
-            + f" Means are over the other {len(present)} classes."
-            * (len(present) > 1)
+            f"nothing about how well that class is recognized.{note}"
         )
-    counts = confusion_matrix(target, assigned, labels=indices)
     return ClassEvaluation(
         table=pd.DataFrame(map(average_rates, rates.values()), list(rates), COLUMNS),
         reference=y.copy(),
@@ -139,9 +134,9 @@ def evaluate_model(
         confidence=confidence,
         n_groups=int(groups.max()) + 1,
         cautions=cautions,
-        confusion=pd.DataFrame(counts, classes.rename("true"), classes.rename("predicted")),
+        confusion=tabulate_confusion(target, assigned, classes),
         sensitivities=pd.DataFrame([rate[:3] for rate in recalls], classes, COLUMNS),
-        decision_values=decision_values,
+        decision_values=label_decision_values(values, y.index, classes),
         positive_class=positive_class,
     )
 
@@ -164,24 +159,6 @@ def _check_model(model: BaseEstimator, positive_class: Hashable | None) -> None:
         )
 
 
-def _validate_test_set(
-    test: TestSet,
-) -> tuple[MatrixLike, pd.DataFrame, pd.Series, pd.Series | None]:
-    """Return X as the model takes it, X as a table, y, and the declared groups."""
-    pair = (test.X, test.y) if isinstance(test, Dataset) else test
-    if not (isinstance(pair, tuple | list) and len(pair) == 2):
-        raise TypeError(f"test must be a Dataset or a pair (X, y); got {type(test).__name__}.")
-    if pair[1] is None:
-        raise ValueError(
-            "test has no reference values (y is None). Name their column with "
-            "read_table(..., target=...), or use model.predict(test.X) for predictions alone."
-        )
-    table, y = validate_table_and_target(*pair, allow_missing=True)
-    groups = test.groups if isinstance(test, Dataset) else None
-    groups = None if groups is None else validate_column(groups, "groups", table)
-    return table if has_labels(pair[0]) else table.to_numpy(), table, y, groups
-
-
 def _find_groups(
     X: pd.DataFrame, target: np.ndarray, declared_groups: pd.Series | None
 ) -> tuple[IndexArray, list[str]]:
@@ -189,7 +166,7 @@ def _find_groups(
     groups, cautions = np.arange(len(X)), []
     with limit_blas_threads():
         if declared_groups is not None:
-            groups = pd.factorize(declared_groups)[0]
+            groups = pd.factorize(validate_column(declared_groups, "groups", X))[0]
         elif (replicates := detect_replicates(X, target)) is not None:
             groups = replicates
             cautions.append(
@@ -219,20 +196,6 @@ def _get_regression_cautions(table: pd.DataFrame) -> list[str]:
     return cautions
 
 
-def _compute_decision_values(
-    model: BaseEstimator, X: MatrixLike, index: pd.Index
-) -> pd.Series | pd.DataFrame:
-    """Return a column for each class or, with two, a Series that is positive for the second."""
-    if hasattr(model, "decision_function"):
-        values = model.decision_function(X)
-    else:
-        values = model.predict_proba(X)
-        values = values[:, 1] - values[:, 0] if len(model.classes_) == 2 else values
-    if values.ndim == 1:
-        return pd.Series(values, index, name=model.classes_.tolist()[1])
-    return pd.DataFrame(values, index, model.classes_)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Result):
     """The result of `evaluate_model`.
@@ -258,15 +221,13 @@ class Evaluation(Result):
 
     def _describe_headline(self) -> str:
         name, (value, lower, upper) = self.table.index[0], self.table.iloc[0]
-        interval = f"{format_number(lower)} to {format_number(upper)}"
-        n_samples = len(self.reference)
-        return (
-            f"On {format_count(n_samples, 'test sample')}"
-            + f" in {format_count(self.n_groups, 'group')}" * (self.n_groups < n_samples)
-            + f": {name} {format_number(value)}"
-            + f" ({100 * self.confidence:g}% confidence interval {interval})" * bool(lower < upper)
-            + "."
-        )
+        samples, estimate = format_count(len(self.reference), "test sample"), format_number(value)
+        if self.n_groups < len(self.reference):
+            samples += f" in {format_count(self.n_groups, 'group')}"
+        if lower < upper:
+            interval = f"{format_number(lower)} to {format_number(upper)}"
+            estimate += f" ({100 * self.confidence:g}% confidence interval {interval})"
+        return f"On {samples}: {name} {estimate}."
 
     def _get_summary_parts(self) -> SummaryParts:
         return [self._describe_headline(), *self.cautions, self.table]

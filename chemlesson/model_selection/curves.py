@@ -1,19 +1,19 @@
 """Error curves from out-of-fold predictions, and the number of components chosen on them."""
 
-from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
-import pandas as pd
 
 from chemlesson.arrays import FloatArray, IndexArray
+from chemlesson.formatting import format_count
 from chemlesson.model_selection.executor import OutOfFoldPredictions
+from chemlesson.model_selection.folds import FoldGenerator
+from chemlesson.model_selection.inputs import ValidatedInputs
 
 type Rule = Literal["elbow", "minimum"]
 
 RULES: tuple[Rule, ...] = get_args(Rule.__value__)
 MSEP_TIE_RATIO = 1.001  # an MSEP within 0.1% of the lowest ties with it
-RMSECV_TIE_RATIO = 1.001  # likewise for the RMSECVs of candidates
 
 
 class ErrorCurves(NamedTuple):
@@ -21,6 +21,38 @@ class ErrorCurves(NamedTuple):
 
     msep: FloatArray
     tolerance: FloatArray  # sd(residuals) / √n, as in the onesigma heuristic of R's pls
+
+    def select_n_components(self, rule: Rule) -> IndexArray:
+        """Return the number of components that `rule` selects in each run."""
+        msep, tolerance = self
+        lowest = msep.min(axis=1, keepdims=True)
+        if rule == "minimum":
+            is_acceptable = msep <= MSEP_TIE_RATIO * lowest
+        else:
+            is_acceptable = msep**0.5 - tolerance <= lowest**0.5
+        is_acceptable &= msep * (1 + 1e-12) < msep[:, :1]  # a model must beat the mean
+        return is_acceptable.argmax(axis=1)  # 0 if none is acceptable
+
+    def get_baseline_warnings(self, n_components: int) -> list[str]:
+        """Compare the first run's error at `n_components` with that of the mean."""
+        rmse = np.sqrt(self.msep[0])
+        is_below_baseline = rmse[0] - rmse > self.tolerance[0]
+        if n_components == 0:
+            return ["No model beats the mean: the error is lowest with 0 components."]
+        if not is_below_baseline.any():
+            return ["No model clearly beats the mean: the gain is within the tolerance, sd/√n."]
+        if not is_below_baseline[n_components]:
+            return [
+                "The chosen model's gain over the mean is within the tolerance, sd/√n, though "
+                f"that of {format_count(int(is_below_baseline.argmax()), 'component')} is not."
+            ]
+        return []
+
+    def get_warnings(self, n_components: int, generator: FoldGenerator) -> list[str]:
+        """Return the warnings about the first curve, its component limit and its folds."""
+        messages = self.get_baseline_warnings(n_components)
+        messages += get_limit_warnings(self.msep[0], generator.inputs.X.shape[1])
+        return messages + generator.get_warnings()
 
 
 def compute_error_curves(predictions: OutOfFoldPredictions, n_samples: int) -> ErrorCurves:
@@ -36,31 +68,46 @@ def compute_error_curves(predictions: OutOfFoldPredictions, n_samples: int) -> E
     return ErrorCurves(msep.T, np.sqrt(variance / np.minimum(n_predictions, n_samples)).T)
 
 
-def select_n_components(curves: ErrorCurves, rule: Rule) -> IndexArray:
-    """Return the number of components that `rule` selects in each run."""
-    msep, tolerance = curves
-    lowest = msep.min(axis=1, keepdims=True)
-    if rule == "minimum":
-        is_acceptable = msep <= MSEP_TIE_RATIO * lowest
-    else:
-        is_acceptable = msep**0.5 - tolerance <= lowest**0.5
-    is_acceptable &= msep * (1 + 1e-12) < msep[:, :1]  # a model must beat the mean
-    return is_acceptable.argmax(axis=1)  # 0 if none is acceptable
+class LossAccumulator:
+    """The mean error curve and each sample's mean squared error, over all runs added so far."""
+
+    def __init__(self, inputs: ValidatedInputs) -> None:
+        n_samples, n_models = len(inputs.y), inputs.estimator.n_components + 1
+        self._n_runs, self._curve_sums = 0, np.zeros((2, 1, n_models))
+        self._test_counts, self._squares = np.zeros(n_samples), np.zeros((n_models, n_samples))
+
+    def add_runs(self, predictions: OutOfFoldPredictions) -> ErrorCurves:
+        """Add the runs to the totals, and return their own error curves."""
+        n_samples, sample = len(self._test_counts), predictions.sample
+        curves = compute_error_curves(predictions, n_samples)
+        self._n_runs += len(curves.msep)
+        self._curve_sums += np.sum(curves, axis=1, keepdims=True)
+        self._test_counts += np.bincount(sample, minlength=n_samples) * len(predictions.reference)
+        for totals, predicted in zip(self._squares, predictions.predicted, strict=True):
+            residual = predictions.reference - predicted
+            totals += np.bincount(sample, np.einsum("rp,rp->p", residual, residual), n_samples)
+        return curves
+
+    @property
+    def mean_curves(self) -> ErrorCurves:
+        """The mean over the runs, as a single run."""
+        return ErrorCurves(*self._curve_sums / self._n_runs)
+
+    def get_sample_losses(self, n_components: int) -> FloatArray:
+        """Return each sample's mean squared error, or NaN if it was never held out."""
+        return self._squares[n_components] / np.where(self._test_counts, self._test_counts, np.nan)
 
 
-def select_candidates(
-    candidates: Sequence[ErrorCurves], rule: Rule
-) -> tuple[IndexArray, IndexArray, FloatArray]:
-    """Return the index of the candidate with the lowest RMSECV in each run; the first on a tie.
-
-    Also return each candidate's number of components and its RMSECV there, (candidates, runs).
-    """
-    sizes = np.array([select_n_components(curves, rule) for curves in candidates])
-    runs = np.arange(sizes.shape[1])
-    rmse = np.sqrt([curves.msep[runs, n] for curves, n in zip(candidates, sizes, strict=True)])
-    return np.argmax(rmse <= RMSECV_TIE_RATIO * rmse.min(axis=0), axis=0), sizes, rmse
+def is_decreasing_at_limit(msep: FloatArray) -> bool:
+    """Return whether the lowest error lies in the last fifth of the numbers of components."""
+    n_last = -(-(len(msep) - 1) // 5)
+    return n_last > 0 and bool(msep[:-n_last].min() > MSEP_TIE_RATIO * msep[-n_last:].min())
 
 
-def index_by_n_components(values: FloatArray, name: str) -> pd.Series:
-    """Label a curve with its numbers of components, from 0."""
-    return pd.Series(values, pd.RangeIndex(len(values), name="n_components"), name=name)
+def get_limit_warnings(msep: FloatArray, n_variables: int) -> list[str]:
+    """Check whether more components should have been tried."""
+    message = (
+        f"The error is still falling near {format_count(len(msep) - 1, 'component')}, the "
+        "most that were tried. Try more."
+    )
+    return [message] if len(msep) - 1 < n_variables and is_decreasing_at_limit(msep) else []

@@ -1,21 +1,19 @@
 """The arguments that all validation functions share, validated once."""
 
-from dataclasses import dataclass, replace
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import sklearn
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 
-from chemlesson.arrays import FloatArray, IndexArray, LabelArray, MatrixLike, VectorLike
+from chemlesson.arrays import BoolArray, FloatArray, IndexArray, MatrixLike, VectorLike
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.datasets.replicates import detect_replicates
 from chemlesson.formatting import format_count, format_list
-from chemlesson.models.base import ComponentModel
-from chemlesson.models.estimators import PLSDA
+from chemlesson.models.estimators import PLSDA, ComponentModel
 from chemlesson.models.inputs import (
     has_labels,
     match_variables,
@@ -27,15 +25,13 @@ from chemlesson.models.pipelines import (
     MATCH_VARIABLES_STEP,
     Model,
     describe_estimator,
+    is_pipeline,
     split_model,
 )
-from chemlesson.models.targets import (
-    check_target_varies,
-    decode_classes,
-    encode_target,
-    find_classes,
-)
+from chemlesson.models.targets import decode_classes, encode_calibration, encode_target
 from chemlesson.models.threads import limit_blas_threads
+
+type TestSet = Dataset | tuple[MatrixLike, VectorLike]
 
 
 class NewSamples(NamedTuple):
@@ -46,18 +42,64 @@ class NewSamples(NamedTuple):
     Y: FloatArray  # (samples, responses), NaN where the reference value is unknown
 
 
-@dataclass(frozen=True, eq=False)
 class ValidatedInputs:
-    """A model and the calibration samples on which to validate it."""
+    """A model and its calibration samples, copied so that later changes do not affect a result."""
 
-    model: Model
-    X: pd.DataFrame
-    y: pd.Series
-    Y: FloatArray  # the encoded y, (samples, responses)
-    classes: LabelArray | None  # None for a continuous response
-    groups: pd.Series | None
-    has_variable_names: bool
-    has_sample_names: bool
+    def __init__(
+        self, model: Model, X: Dataset | MatrixLike, y: VectorLike | None, groups: VectorLike | None
+    ) -> None:
+        steps, estimator = split_model(model)
+        estimator.check_parameters()
+        if isinstance(X, Dataset):
+            if y is not None:
+                raise ValueError(
+                    "y must be None if X is a Dataset. Pass (dataset) or (dataset.X, y)."
+                )
+            X, y, groups = X.X, X.y, X.groups if groups is None else groups
+        if isinstance(X, pd.Series):
+            X = X.to_frame()
+        elif isinstance(X, list | tuple | np.ndarray) and len(X) and np.isscalar(X[0]):
+            X = np.reshape(X, (-1, 1))
+        table, column = validate_table_and_target(X, y, allow_missing=steps is not None)
+        self.model, self.X, self.y = clone(model), table.copy(), column.copy()
+        self._has_variable_names, self._has_sample_names = (
+            has_labels(X),
+            has_labels(X) or has_labels(y),
+        )
+
+        # Y is the encoded y, (samples, responses). `classes` is None for a continuous response.
+        self.Y, self.classes = encode_calibration(self.y, isinstance(estimator, PLSDA))
+        self.y_variance = float(self.Y.var(axis=0).mean())
+        # The continuous response, or the index of each sample's class.
+        self.target: np.ndarray = self.Y[:, 0] if self.classes is None else decode_classes(self.Y)
+
+        if isinstance(groups, str):
+            raise ValueError(
+                f"groups={groups!r} must have one value for each sample. "
+                f"Pass data.meta[{groups!r}]."
+            )
+        self.groups = None if groups is None else self.align_column(groups, "groups")
+        # Without groups, each sample is its own.
+        self.group_indices = (
+            np.arange(len(table)) if groups is None else pd.factorize(self.groups)[0]
+        )
+        self.unit_name = "sample" if groups is None else "group"  # what is held out, for messages
+        self._check_group_counts()
+
+    def _check_group_counts(self) -> None:
+        """Every class must remain in the training rows when any one group is held out."""
+        if self.group_indices.max() == 0:
+            raise ValueError("groups has only one distinct value. Validation needs at least two.")
+        if self.classes is None:
+            return
+        n_classes, unit = len(self.classes), self.unit_name
+        pairs = np.unique(self.group_indices * n_classes + self.target)
+        if len(singletons := self.classes[np.bincount(pairs % n_classes) < 2]):
+            raise ValueError(
+                f"Class {format_list(singletons[:1])} has only one {unit}, so it cannot be both "
+                f"learned and tested. Each class needs two {unit}s or more: check the spelling of "
+                f"the labels, or add {unit}s."
+            )
 
     @property
     def estimator(self) -> ComponentModel:
@@ -65,30 +107,10 @@ class ValidatedInputs:
         return split_model(self.model)[1]
 
     @cached_property
-    def target(self) -> np.ndarray:
-        """The continuous response, or the index of each sample's class."""
-        return self.Y[:, 0] if self.classes is None else decode_classes(self.Y)
-
-    @property
-    def y_variance(self) -> float:
-        """The variance of Y with divisor n, averaged over the responses."""
-        return float(self.Y.var(axis=0).mean())
-
-    @cached_property
-    def group_indices(self) -> IndexArray:
-        """The index of each sample's group. Without groups, each sample is its own."""
-        return np.arange(len(self.y)) if self.groups is None else pd.factorize(self.groups)[0]
-
-    @cached_property
     def replicate_indices(self) -> IndexArray | None:
         """The index of each sample's specimen if X holds replicates, and otherwise None."""
         with limit_blas_threads():
             return detect_replicates(self.X, self.target)
-
-    @property
-    def unit_name(self) -> str:
-        """What is held out as a whole, for messages."""
-        return "sample" if self.groups is None else "group"
 
     @property
     def description(self) -> str:
@@ -98,34 +120,40 @@ class ValidatedInputs:
     @property
     def model_input(self) -> pd.DataFrame | FloatArray:
         """X as the first step of the model receives it."""
-        return self.X if self.has_variable_names else self.X.to_numpy()
+        return self.X if self._has_variable_names else self.X.to_numpy()
 
     def align_column(self, values: VectorLike, name: str) -> pd.Series:
         """Return one value for each sample, aligned by label if the samples have names."""
-        return validate_column(values, name, self.X if self.has_sample_names else self.Y)
+        return validate_column(values, name, self.X if self._has_sample_names else self.Y)
 
     def with_n_components(self, n_components: int) -> ValidatedInputs:
         """Return the same samples with a copy of the model that has `n_components`."""
-        model = clone(self.model)
-        split_model(model)[1].n_components = n_components
-        return replace(self, model=model)
+        inputs = copy(self)
+        inputs.model = clone(self.model)
+        inputs.estimator.n_components = n_components
+        return inputs
 
-    def fit_model(self, n_components: int, group_indices: IndexArray) -> Model:
-        """Return a copy of the model with `n_components`, fitted to all samples."""
-        model = self.with_n_components(n_components).model
-        steps = split_model(model)[0]
-        has_numeric_labels = self.has_variable_names and self.X.columns.inferred_type != "string"
-        if (
-            steps is not None
-            and has_numeric_labels
-            and MATCH_VARIABLES_STEP not in steps.named_steps
-        ):
-            # scikit-learn accepts numeric column labels in any order.
-            step = FunctionTransformer(match_variables, kw_args={"variables": self.X.columns})
-            model = Pipeline([(MATCH_VARIABLES_STEP, step), *model.steps])
-        name = f"{model.steps[-1][0]}__groups" if isinstance(model, Pipeline) else "groups"
-        parameters = {} if self.classes is None else {name: group_indices}
-        return model.fit(self.model_input, self.y.to_numpy(), **parameters)
+    def fit_model(
+        self, n_components: int, group_indices: IndexArray, rows: BoolArray | slice = slice(None)
+    ) -> Model:
+        """Return a copy of the model with `n_components`, fitted to `rows`."""
+        model, name = self.with_n_components(n_components).model, "groups"
+        if is_pipeline(model):
+            name = f"{model.steps[-1][0]}__groups"
+            has_numeric_labels = (
+                self._has_variable_names and self.X.columns.inferred_type != "string"
+            )
+            if (
+                has_numeric_labels
+                and len(model) > 1
+                and MATCH_VARIABLES_STEP not in model.named_steps
+            ):
+                # scikit-learn accepts numeric column labels in any order.
+                arguments = {"variables": self.X.columns}
+                step = sklearn.preprocessing.FunctionTransformer(match_variables, kw_args=arguments)
+                model = sklearn.pipeline.Pipeline([(MATCH_VARIABLES_STEP, step), *model.steps])
+        parameters = {} if self.classes is None else {name: group_indices[rows]}
+        return model.fit(self.model_input[rows], self.y.to_numpy()[rows], **parameters)
 
     def validate_new_samples(
         self, X: Dataset | MatrixLike, y: VectorLike | float | None = None
@@ -138,8 +166,8 @@ class ValidatedInputs:
             X = X.to_frame() if n_variables == 1 < len(X) else X.to_frame().T
         elif not has_labels(X) and np.ndim(X) == 1:
             X = np.reshape(X, (-1, 1) if n_variables == 1 else (1, -1))
-        X = match_variables(X, self.X.columns if self.has_variable_names else None)
-        table = validate_table(X, allow_missing=isinstance(self.model, Pipeline))
+        X = match_variables(X, self.X.columns if self._has_variable_names else None)
+        table = validate_table(X, allow_missing=is_pipeline(self.model))
         if table.shape[1] != n_variables:
             raise ValueError(
                 f"The new samples have {table.shape[1]} variables, and the calibration has "
@@ -151,60 +179,19 @@ class ValidatedInputs:
             column = validate_column(values, "y", table if has_labels(X) else Y, allow_missing=True)
             table, is_known = table.set_axis(column.index), column.notna().to_numpy()
             Y[is_known] = encode_target(column[is_known], self.classes)
-        if self.has_variable_names:
+        if self._has_variable_names:
             return NewSamples(table.set_axis(self.X.columns, axis=1), table.index, Y)
         return NewSamples(table.to_numpy(), table.index, Y)
 
 
-def validate_inputs(
-    model: Model, X: Dataset | MatrixLike, y: VectorLike | None, groups: VectorLike | None
-) -> ValidatedInputs:
-    """Validate and copy the arguments, so that later changes to them do not affect a result."""
-    steps, estimator = split_model(model)
-    estimator.check_parameters()
-    if isinstance(X, Dataset):
-        if y is not None:
-            raise ValueError("y must be None if X is a Dataset. Pass (dataset) or (dataset.X, y).")
-        X, y, groups = X.X, X.y, X.groups if groups is None else groups
-    if isinstance(X, pd.Series):
-        X = X.to_frame()
-    elif isinstance(X, list | tuple | np.ndarray) and len(X) and np.isscalar(X[0]):
-        X = np.reshape(X, (-1, 1))
-    table, target = validate_table_and_target(X, y, allow_missing=steps is not None)
-    classes = find_classes(target) if isinstance(estimator, PLSDA) else None
-    Y = encode_target(target, classes)
-    check_target_varies(Y)
-    inputs = ValidatedInputs(
-        model=clone(model),
-        X=table.copy(),
-        y=target.copy(),
-        Y=Y.copy(),
-        classes=classes,
-        groups=None,
-        has_variable_names=has_labels(X),
-        has_sample_names=has_labels(X) or has_labels(y),
-    )
-    if isinstance(groups, str):
+def unpack_test_set(test: TestSet) -> tuple[MatrixLike, VectorLike, pd.Series | None]:
+    """Return the X, the y and the declared groups of a test set."""
+    pair = (test.X, test.y) if isinstance(test, Dataset) else test
+    if not (isinstance(pair, tuple | list) and len(pair) == 2):
+        raise TypeError(f"test must be a Dataset or a pair (X, y); got {type(test).__name__}.")
+    if pair[1] is None:
         raise ValueError(
-            f"groups={groups!r} must have one value for each sample. Pass data.meta[{groups!r}]."
+            "test has no reference values (y is None). Name their column with "
+            "read_table(..., target=...), or use model.predict(test.X) for predictions alone."
         )
-    if groups is not None:
-        inputs = replace(inputs, groups=inputs.align_column(groups, "groups"))
-    _check_group_counts(inputs)
-    return inputs
-
-
-def _check_group_counts(inputs: ValidatedInputs) -> None:
-    """Every class must remain in the training rows when any one group is held out."""
-    if inputs.group_indices.max() == 0:
-        raise ValueError("groups has only one distinct value. Validation needs two groups or more.")
-    if inputs.classes is None:
-        return
-    n_classes, unit = len(inputs.classes), inputs.unit_name
-    pairs = np.unique(inputs.group_indices * n_classes + inputs.target)
-    if len(singletons := inputs.classes[np.bincount(pairs % n_classes) < 2]):
-        raise ValueError(
-            f"Class {format_list(singletons[:1])} has only one {unit}, so it cannot be both "
-            f"learned and tested. Each class needs two {unit}s or more: check the spelling of the "
-            f"labels, or add {unit}s."
-        )
+    return pair[0], pair[1], getattr(test, "groups", None)

@@ -3,26 +3,18 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 import chemlesson.plots as plots
-from chemlesson.arrays import FloatArray, MatrixLike, VectorLike
+from chemlesson.arrays import BoolArray, FloatArray, MatrixLike, VectorLike
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.datasets.set_column import has_marked_split
-from chemlesson.formatting import format_number
-from chemlesson.model_selection.cross_validation import (
-    CrossValidation,
-    describe_selection,
-    run_cross_validation,
-)
+from chemlesson.formatting import format_count, format_number
+from chemlesson.model_selection.cross_validation import CrossValidation, cross_validate
 from chemlesson.model_selection.curves import Rule
-from chemlesson.model_selection.fold_generators import (
-    FoldSpecification,
-    create_fold_generator,
-)
-from chemlesson.model_selection.folds import Split
-from chemlesson.model_selection.holdout import TestSet, get_overlap_warnings, validate_test_set
-from chemlesson.model_selection.inputs import ValidatedInputs, validate_inputs
+from chemlesson.model_selection.folds import FoldSpecification, Split
+from chemlesson.model_selection.inputs import NewSamples, TestSet, ValidatedInputs, unpack_test_set
 from chemlesson.model_selection.metrics import compute_accuracies, compute_rmse
 from chemlesson.models.pipelines import Model, apply_steps
 from chemlesson.models.targets import decode_classes
@@ -83,20 +75,17 @@ def ledger(
     >>> errors.table.loc[2, ["RMSEC", "RMSECV"]].round(4).tolist()
     [0.0051, 0.0055]
     """
-    inputs = validate_inputs(model, X, y, groups)
-    generator = create_fold_generator(inputs, folds, split, seed)
-    cv, predictions = run_cross_validation(generator, rule)
-    fitted = generator.fit_model(inputs.estimator.n_components)
-    responses = {
-        "RMSEC": (inputs.Y, _predict_responses(fitted, inputs.model_input)),
-        "RMSECV": (predictions.reference.T, predictions.predicted.mT),
-    }
-    model_inputs = {"RMSEC": inputs.model_input}
+    cv = cross_validate(model, X, y, folds=folds, split=split, groups=groups, seed=seed, rule=rule)
+    inputs = cv.generator.inputs
+    sets = {"RMSEC": NewSamples(inputs.model_input, inputs.X.index, inputs.Y)}
     if test is not None:
-        samples = validate_test_set(inputs, test)
-        responses["RMSEP"] = (samples.Y, _predict_responses(fitted, samples.X))
-        model_inputs["RMSEP"] = samples.X
-        messages = get_overlap_warnings(inputs, samples.X, getattr(test, "groups", None))
+        X_test, y_test, test_groups = unpack_test_set(test)
+        sets["RMSEP"] = inputs.validate_new_samples(X_test, y_test)
+        if np.isnan(sets["RMSEP"].Y).any():
+            raise ValueError(
+                "test must have a reference value for every sample. Drop those whose y is NaN."
+            )
+        messages = _get_overlap_warnings(inputs, sets["RMSEP"].X, test_groups)
     elif isinstance(X, Dataset) and has_marked_split(X.meta):
         messages = [
             "The rows marked 'test' were used to calibrate. To test on them, write "
@@ -104,21 +93,17 @@ def ledger(
         ]
     else:
         messages = ["There is no test set, so no independent check has been made."]
-    errors = {name: compute_rmse(*pair) for name, pair in responses.items()}
+    fitted = cv.generator.fit_model(inputs.estimator.n_components)
+    errors, pairs = {"RMSECV": cv.rmse.to_numpy()}, {"RMSECV": cv.get_encoded_pair()}
+    for name, samples in sets.items():
+        estimator, preprocessed = apply_steps(fitted, samples.X)
+        responses = estimator.predict_responses(preprocessed)
+        errors[name], values = compute_rmse(samples.Y, responses), responses[cv.n_components]
+        if inputs.classes is not None:  # classes are assigned from decision values
+            values = estimator.decision_function(preprocessed, cv.n_components)
+        pairs[name] = samples.Y, values.reshape(samples.Y.shape)
     table = pd.DataFrame(errors, cv.rmse.index, ["RMSEC", "RMSECV", "RMSEP"], dtype=float)
-    selected = {name: (Y, predicted[cv.n_components]) for name, (Y, predicted) in responses.items()}
-    if inputs.classes is not None:  # classes are assigned from decision values, not from responses
-        selected["RMSECV"] = (selected["RMSECV"][0], predictions.decision_values[cv.n_components].T)
-        for name, values in model_inputs.items():
-            estimator, values = apply_steps(fitted, values)
-            decision_values = estimator.decision_function(values, cv.n_components)
-            selected[name] = (selected[name][0], decision_values.reshape(len(values), -1))
-    return Ledger(table, cv.n_components, cv, inputs, selected, messages)
-
-
-def _predict_responses(model: Model, X: MatrixLike) -> FloatArray:
-    estimator, X = apply_steps(model, X)
-    return estimator.predict_responses(X)
+    return Ledger(table, cv.n_components, cv, dict(sorted(pairs.items())), messages)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,7 +122,6 @@ class Ledger(Result):
     table: pd.DataFrame
     n_components: int
     cv: CrossValidation
-    _inputs: ValidatedInputs
     _responses: dict[str, tuple[FloatArray, FloatArray]]  # Y, and predictions or decision values
     _test_warnings: list[str]
 
@@ -149,12 +133,14 @@ class Ledger(Result):
     @cached_property
     def verdict(self) -> str:
         """The errors at `n_components` and all warnings, as one paragraph."""
+        inputs = self.cv.generator.inputs
         errors, q2 = self.table.loc[self.n_components], self.cv.q2[self.n_components]
-        r2 = 1 - errors["RMSEC"] ** 2 / self._inputs.y_variance
+        r2 = 1 - errors["RMSEC"] ** 2 / inputs.y_variance
         entries = ", ".join(f"{name} {format_number(errors[name])}" for name in self._responses)
-        selection = describe_selection(self.cv.rule, self.n_components)
-        sentences = [f"{selection}: {entries}. R² is {r2:z.3f} and Q² {q2:z.3f}."]
-        if self._inputs.classes is not None:
+        sentences = [
+            f"{self.cv.describe_selection()}: {entries}. R² is {r2:z.3f} and Q² {q2:z.3f}."
+        ]
+        if inputs.classes is not None:
             rates = [
                 f"{compute_accuracies(*map(decode_classes, pair))[1]:.1%} in {plots.LEDGERS[name]}"
                 for name, pair in self._responses.items()
@@ -176,13 +162,48 @@ class Ledger(Result):
         return [self.cv.method, self.table[list(self._responses)], self.verdict]
 
     def _get_plot_functions(self) -> PlotFunctions:
-        errors = self.table[list(self._responses)]
+        errors, inputs = self.table[list(self._responses)], self.cv.generator.inputs
         held_out = {name: pair for name, pair in self._responses.items() if name != "RMSEC"}
         return [
             lambda ax: plots.error_curves(ax, errors, self.n_components),
             lambda ax: (
-                plots.agreement(ax, held_out, self._inputs.y.name)
-                if self._inputs.classes is None
+                plots.agreement(ax, held_out, inputs.y.name)
+                if inputs.classes is None
                 else plots.confusion(ax, self.cv.confusion)
             ),
         ]
+
+
+def _hash_rows(X: MatrixLike) -> list[int]:
+    return [hash(row.tobytes()) for row in np.asarray(X)]
+
+
+def find_copied_rows(X: MatrixLike, X_test: MatrixLike) -> BoolArray:
+    """Return which rows of `X_test` equal a row of X."""
+    return np.isin(_hash_rows(X_test), _hash_rows(X))
+
+
+def _get_overlap_warnings(
+    inputs: ValidatedInputs, X_test: MatrixLike, test_groups: VectorLike | None
+) -> list[str]:
+    """Report test samples that repeat calibration rows or groups. Reject a complete overlap."""
+    n_copies = int(find_copied_rows(inputs.X, X_test).sum())
+    is_factorial_design = len(set(_hash_rows(inputs.X))) <= len(inputs.X) / 2  # rows repeat
+    if n_copies == len(X_test) and not is_factorial_design:
+        raise ValueError(
+            "Every test sample is also in the calibration, so RMSEP would not be independent. "
+            "Pass only the calibration samples: ledger(model, data.calibration, test=data.test)."
+        )
+    messages = []
+    if n_copies:
+        messages.append(
+            f"The calibration holds exact copies of {format_count(n_copies, 'test sample')}, so "
+            "RMSEP is not fully independent. Drop them from one of the sets."
+        )
+    has_groups = test_groups is not None and inputs.groups is not None
+    if has_groups and (n_shared := pd.Series(test_groups).isin(inputs.groups).sum()):
+        messages.append(
+            f"The calibration also has the group of {format_count(n_shared, 'test sample')}. "
+            "If those are the same specimens, RMSEP is not independent."
+        )
+    return messages

@@ -1,13 +1,16 @@
-"""Figures of merit, vectorized over leading axes such as the number of components."""
+"""Figures of merit, and the base class of the results that hold out-of-fold predictions."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import confusion_matrix, roc_auc_score
+import sklearn
 
 from chemlesson.arrays import FloatArray, IndexArray
+from chemlesson.model_selection.folds import FoldGenerator
+from chemlesson.model_selection.inputs import ValidatedInputs
 from chemlesson.models.targets import decode_classes
+from chemlesson.result import Result
 
 
 def compute_accuracies(y_true: IndexArray, y_pred: IndexArray) -> tuple[FloatArray, FloatArray]:
@@ -22,47 +25,86 @@ def compute_rmse(reference: FloatArray, predicted: FloatArray) -> FloatArray:
     return np.sqrt(((reference - predicted) ** 2).mean(axis=(-2, -1)))
 
 
-@dataclass(frozen=True, eq=False)
-class ClassMetrics:
-    """The figures of merit of one set of out-of-fold decision values."""
+def tabulate_confusion(y_true: IndexArray, y_pred: IndexArray, classes: pd.Index) -> pd.DataFrame:
+    """Return the confusion matrix of class indices, with the true class in rows."""
+    counts = np.zeros((len(classes), len(classes)), dtype=np.int64)
+    np.add.at(counts, (y_true, y_pred), 1)
+    return pd.DataFrame(counts, classes.rename("true"), classes.rename("predicted"))
 
-    Y: FloatArray  # the encoded classes, (predictions, responses)
-    values: FloatArray  # the decision values, like Y
-    samples: pd.Index
-    classes: pd.Index
+
+def label_decision_values(
+    values: FloatArray, samples: pd.Index, classes: pd.Index
+) -> pd.Series | pd.DataFrame:
+    """Return a column for each class or, with two, a Series that is positive for the second."""
+    if len(classes) == 2:
+        return pd.Series(values.ravel(), samples, name=classes.tolist()[1])
+    return pd.DataFrame(values, samples, classes)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OutOfFoldResult(Result):
+    """What the results of `cross_validate` and `nested_cv` share."""
+
+    generator: FoldGenerator  # the validated inputs and their folds
+    _sample: IndexArray  # the sample of each prediction, in ascending order
+    _values: FloatArray  # (predictions, responses): predictions, or for classes decision values
+
+    @property
+    def _inputs(self) -> ValidatedInputs:
+        return self.generator.inputs
+
+    def get_encoded_pair(self) -> tuple[FloatArray, FloatArray]:
+        """Return the encoded y, and the predictions or decision values of the same shape."""
+        return self._inputs.Y[self._sample], self._values
+
+    @property
+    def _classes(self) -> pd.Index:
+        if self._inputs.classes is None:
+            raise AttributeError("This attribute of the result needs classes, and the model PLSDA.")
+        return pd.Index(self._inputs.classes)
+
+    @property
+    def reference(self) -> pd.Series:
+        """The reference value or class for each row of `predicted`."""
+        return self._inputs.y.iloc[self._sample]
+
+    @property
+    def predicted(self) -> pd.Series:
+        """Each sample's value or class, as predicted when it was held out."""
+        classes, reference = self._inputs.classes, self.reference
+        values = self._values[:, 0] if classes is None else classes[decode_classes(self._values)]
+        return pd.Series(values, reference.index, name=reference.name)
 
     @property
     def decision_values(self) -> pd.Series | pd.DataFrame:
-        """The values, labeled by class. A single response is named for the second class."""
-        if self.values.shape[1] == 1:
-            return pd.Series(self.values[:, 0], self.samples, name=self.classes[1])
-        return pd.DataFrame(self.values, self.samples, self.classes)
+        """Out-of-fold values of `PLSDA.decision_function`, for ROC curves.
+
+        A column for each class or, with two, a Series that is positive for the second class.
+        """
+        return label_decision_values(self._values, self.reference.index, self._classes)
 
     @property
     def confusion(self) -> pd.DataFrame:
         """The confusion matrix, with the true class in rows."""
-        y_true, y_pred = decode_classes(self.Y), decode_classes(self.values)
-        counts = confusion_matrix(y_true, y_pred, labels=range(len(self.classes)))
-        return pd.DataFrame(counts, self.classes.rename("true"), self.classes.rename("predicted"))
+        y_true = self._inputs.target[self._sample]
+        return tabulate_confusion(y_true, decode_classes(self._values), self._classes)
 
     @property
-    def accuracies(self) -> tuple[float, float]:
-        """The accuracy and the balanced accuracy."""
-        accuracy, balanced = compute_accuracies(decode_classes(self.Y), decode_classes(self.values))
-        return float(accuracy), float(balanced)
+    def sensitivity(self) -> pd.Series:
+        """The fraction of each class that is classified correctly."""
+        return (np.diag(self.confusion) / self.confusion.sum(axis=1)).rename("sensitivity")
 
     @property
     def auc(self) -> float:
         """The area under the ROC curve, averaged over one class versus the rest."""
-        pairs = zip(self.Y.T, self.values.T, strict=True)
-        areas = [roc_auc_score(y > 0, values) for y, values in pairs if np.ptp(y)]
+        values = pd.DataFrame(self.decision_values).to_numpy()
+        pairs = zip(self._inputs.Y[self._sample].T, values.T, strict=True)
+        areas = [sklearn.metrics.roc_auc_score(y > 0, column) for y, column in pairs if np.ptp(y)]
         return float(np.mean(areas)) if areas else np.nan
 
-    @property
-    def description(self) -> str:
-        """The accuracies and the AUC, for summaries."""
-        accuracy, balanced = self.accuracies
+    def _describe_accuracy(self) -> str:
         return (
-            f"Balanced accuracy {balanced:.1%}, where guessing gives {1 / len(self.classes):.1%}. "
-            f"Accuracy {accuracy:.1%}, AUC {self.auc:.3f}."
+            f"Balanced accuracy {self.sensitivity.mean():.1%}, where guessing gives "
+            f"{1 / len(self._classes):.1%}. Accuracy "
+            f"{np.trace(self.confusion) / len(self._sample):.1%}, AUC {self.auc:.3f}."
         )

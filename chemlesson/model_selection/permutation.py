@@ -10,16 +10,10 @@ from chemlesson.checks import check_integer
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.formatting import format_count, format_number
 from chemlesson.limits import MAX_REPEATS
-from chemlesson.model_selection.cautions import get_fold_warnings
 from chemlesson.model_selection.curves import compute_error_curves
 from chemlesson.model_selection.executor import FoldExecutor
-from chemlesson.model_selection.fold_generators import (
-    FoldGenerator,
-    FoldSpecification,
-    create_fold_generator,
-)
-from chemlesson.model_selection.folds import Split
-from chemlesson.model_selection.inputs import ValidatedInputs, validate_inputs
+from chemlesson.model_selection.folds import FoldGenerator, FoldSpecification, Split
+from chemlesson.model_selection.inputs import ValidatedInputs
 from chemlesson.models.pipelines import Model
 from chemlesson.result import PlotFunctions, Result, SummaryParts
 
@@ -72,8 +66,8 @@ def permutation_test(
     0.01
     """
     check_integer("permutations", permutations, 1, MAX_REPEATS)
-    inputs = validate_inputs(model, X, y, groups)
-    generator = create_fold_generator(inputs, folds, split, seed)
+    inputs = ValidatedInputs(model, X, y, groups)
+    generator = FoldGenerator(inputs, folds, split, seed)
     n_samples, group_indices, blocks = len(inputs.y), generator.group_indices, []
     is_between = not _is_paired_design(inputs, group_indices)
     permute = permute_between_groups if is_between else permute_within_groups
@@ -82,17 +76,15 @@ def permutation_test(
     rescale = is_between and np.ptp(np.bincount(group_indices)) > 0
     with FoldExecutor(inputs, (1 + permutations) * generator.n_folds) as executor:
         actual = compute_error_curves(executor.predict(generator.generate()), n_samples).msep[0]
-        block_sizes = executor.get_block_sizes(permutations, generator.n_folds)
-        orders = (permute(group_indices, n_runs, generator.rng) for n_runs in block_sizes)
-        tasks = ((generator.generate(len(order), order), order) for order in orders)
-        for predictions in executor.predict_blocks(tasks):
+        run_blocks = executor.split_runs(permutations, generator.n_folds)
+        orders = (permute(group_indices, len(runs), generator.rng) for runs in run_blocks)
+        for predictions in executor.predict_blocks(generator.generate(len(o), o) for o in orders):
             msep = compute_error_curves(predictions, n_samples).msep
             lowest = msep.min(axis=1)
             if rescale:  # a permuted y may be constant, which leaves nothing to explain
                 is_varied = msep[:, 0] > 1e-20 * actual[0]
-                lowest = actual[0] * np.divide(
-                    lowest, msep[:, 0], out=np.ones(len(msep)), where=is_varied
-                )
+                ratio = np.divide(lowest, msep[:, 0], out=np.ones(len(msep)), where=is_varied)
+                lowest = actual[0] * ratio
             blocks.append(lowest)
     null, observed = np.concatenate(blocks), float(actual.min())
     return PermutationTest(compute_p_value(observed, null), observed, null, is_between, generator)
@@ -162,7 +154,7 @@ class PermutationTest(Result):
     def cautions(self) -> list[str]:
         """Warnings about the permutation scheme and the folds."""
         within = "y was permuted within each group, so differences between groups are not tested."
-        return [within] * (not self._is_between_groups) + get_fold_warnings(self._generator)
+        return ([] if self._is_between_groups else [within]) + self._generator.get_warnings()
 
     def _get_summary_parts(self) -> SummaryParts:
         n_permutations = len(self.null)

@@ -13,23 +13,18 @@ from chemlesson.checks import check_choice, check_integer
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.formatting import format_count, format_number
 from chemlesson.limits import MAX_REPEATS
-from chemlesson.model_selection.accumulator import LossAccumulator, predict_repeats
-from chemlesson.model_selection.cautions import get_validation_warnings
-from chemlesson.model_selection.curves import RULES, Rule, select_n_components
+from chemlesson.model_selection.curves import RULES, LossAccumulator, Rule
 from chemlesson.model_selection.executor import FoldExecutor
-from chemlesson.model_selection.fold_generators import (
-    FoldGenerator,
-    FoldSpecification,
-    create_fold_generator,
-)
-from chemlesson.model_selection.folds import Split
-from chemlesson.model_selection.inputs import validate_inputs
-from chemlesson.model_selection.modes import find_mode, has_clear_mode, has_converged
+from chemlesson.model_selection.folds import FoldGenerator, FoldSpecification, Split
+from chemlesson.model_selection.inputs import ValidatedInputs
 from chemlesson.models.pipelines import Model
+from chemlesson.models.targets import decode_classes
 from chemlesson.result import PlotFunctions, Result, SummaryParts
 
 AUTO_STAGES = [250, 250, 500, 1000, 2000, 4000, 8000, 16000]  # each doubles the total so far
 MAX_CLASSIFIED_REPEATS = 1000  # gives a misclassification rate a standard error under 0.016
+OTHER_RULE: dict[Rule, Rule] = {"elbow": "minimum", "minimum": "elbow"}
+N_BINS = 1024  # of the histogram on which the mode of the MSEP is found
 CONVERGENCE_CHECKPOINTS = [1, 10, 100, 500, 1000, 5000, 10_000, 100_000]
 
 
@@ -92,32 +87,27 @@ def repeated_cv(
         stages = AUTO_STAGES
     else:
         stages = [check_integer("repeats", repeats, 1, MAX_REPEATS)]
-    inputs = validate_inputs(model, X, y, groups)
-    generator = create_fold_generator(inputs, folds, split, seed)
+    inputs = ValidatedInputs(model, X, y, groups)
+    generator = FoldGenerator(inputs, folds, split, seed)
     if not generator.is_random:
         raise ValueError(
             f"Every repeat would be the same, because the folds cannot vary: "
             f'{generator.description}. Use split="stratified" or "shuffled", with fewer than '
             f"{generator.group_indices.max() + 1} folds."
         )
-    losses, initial_generator = LossAccumulator(inputs), generator.copy()
-    selected_blocks, msep_blocks = [], []
-    counts = {name: np.zeros(inputs.estimator.n_components + 1, np.intp) for name in RULES}
+    losses, initial_generator, blocks = LossAccumulator(inputs), generator.copy(inputs), []
     with FoldExecutor(inputs, sum(stages) * generator.n_folds) as executor:
         for stage in stages:
-            for curves in map(losses.add_runs, predict_repeats(executor, generator, stage)):
-                selections = {name: select_n_components(curves, name) for name in RULES}
-                for name, selection in selections.items():
-                    np.add.at(counts[name], selection, 1)
-                selected = selections[rule]
-                selected_blocks.append(selected)
-                msep_blocks.append(curves.msep[np.arange(len(selected)), selected])
-            selected, msep = np.concatenate(selected_blocks), np.concatenate(msep_blocks)
+            for curves in map(losses.add_runs, executor.predict_repeats(generator, stage)):
+                selected = curves.select_n_components(rule)
+                msep = curves.msep[np.arange(len(selected)), selected]
+                blocks.append((selected, msep, curves.select_n_components(OTHER_RULE[rule])))
+            selected, msep, other = map(np.concatenate, zip(*blocks, strict=True))
             if len(selected) > stages[0] and has_converged(selected, msep):
                 break
     runs = pd.DataFrame({"n_components": selected, "msep": msep}).rename_axis("repeat")
     mode, mode_msep = find_mode(selected, msep)
-    return RepeatedCV(runs, mode, mode_msep, rule, generator, initial_generator, losses, counts)
+    return RepeatedCV(runs, mode, mode_msep, rule, generator, initial_generator, losses, other)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -142,7 +132,7 @@ class RepeatedCV(Result):
     _generator: FoldGenerator
     _initial_generator: FoldGenerator
     _losses: LossAccumulator
-    _selection_counts: dict[Rule, IndexArray]  # repeats that selected 0, 1, 2, ... components
+    _other_selections: IndexArray  # the number of components by the other rule, in each repeat
 
     @cached_property
     def model(self) -> Model:
@@ -177,25 +167,25 @@ class RepeatedCV(Result):
     @cached_property
     def _misclassification_rates(self) -> FloatArray:
         """Class assignment needs inner folds, so it runs on demand, and only at `n_components`."""
+        inputs = self._generator.inputs.with_n_components(self.n_components)
         if self.n_components == 0:  # such a model says nothing about any one sample
-            inputs = self._generator.inputs
             return np.full(len(inputs.y), 1 - 1 / max(2, inputs.Y.shape[1]))
-        generator = self._initial_generator.copy()
+        generator = self._initial_generator.copy(inputs)
         n_repeats = min(len(self.runs), MAX_CLASSIFIED_REPEATS)
-        inputs = generator.inputs.with_n_components(self.n_components)
-        n_errors, n_tests = np.zeros((2, len(inputs.y)))
-        n_fits = n_repeats * generator.n_folds
+        n_fits, (n_errors, n_tests) = n_repeats * generator.n_folds, np.zeros((2, len(inputs.y)))
         with FoldExecutor(inputs, n_fits, class_groups=generator.group_indices) as executor:
-            for predictions in predict_repeats(executor, generator, n_repeats):
-                y_true, y_pred = predictions.decode_classes()
-                n_errors += np.bincount(predictions.sample, y_true != y_pred[-1], len(n_errors))
+            for predictions in executor.predict_repeats(generator, n_repeats):
+                is_wrong = (
+                    decode_classes(predictions.values[-1].T) != inputs.target[predictions.sample]
+                )
+                n_errors += np.bincount(predictions.sample, is_wrong, len(n_errors))
                 n_tests += np.bincount(predictions.sample, minlength=len(n_tests))
         return n_errors / np.where(n_tests > 0, n_tests, np.nan)
 
     @cached_property
     def cautions(self) -> list[str]:
         """Warnings about the mean error curve and the folds."""
-        return get_validation_warnings(self._generator, self._losses.mean_curves, self.n_components)
+        return self._losses.mean_curves.get_warnings(self.n_components, self._generator)
 
     def _get_summary_parts(self) -> SummaryParts:
         selected, msep = (self.runs[name] for name in self.runs)
@@ -218,8 +208,7 @@ class RepeatedCV(Result):
         return [*parts, self._describe_other_rule(), *self.cautions]
 
     def _describe_other_rule(self) -> str:
-        [other_rule] = (name for name in RULES if name != self.rule)
-        counts = self._selection_counts[other_rule]
+        other_rule, counts = OTHER_RULE[self.rule], np.bincount(self._other_selections)
         default_note = ", the default of ledger," if other_rule == "elbow" else ""
         return (
             f"On the same folds, the {other_rule} rule{default_note} most often chooses "
@@ -235,3 +224,32 @@ class RepeatedCV(Result):
             lambda ax: plots.size_shares(ax, selected, limit, selected[0]),
             lambda ax: plots.distribution(ax, msep, msep[0], "one run", title, highlight=is_mode),
         ]
+
+
+def find_mode(n_components: IndexArray, msep: FloatArray) -> tuple[int, float]:
+    """Return the most frequent number of components, and the mode of the MSEP that goes with it."""
+    mode = int(np.bincount(n_components).argmax())
+    values = msep[n_components == mode]
+    if np.ptp(values) <= 1e-9 * values.max():
+        return mode, float(values[0])
+    # scipy's gaussian_kde costs repeats × grid points. This is the same estimate, on a histogram.
+    counts, edges = np.histogram(values, bins=N_BINS)
+    offsets = np.arange(1 - N_BINS, N_BINS) * (edges[1] - edges[0])
+    bandwidth = values.std(ddof=1) * len(values) ** -0.2  # Scott's rule
+    peak = np.convolve(np.exp(-0.5 * (offsets / bandwidth) ** 2), counts, mode="valid").argmax()
+    return mode, float(edges[peak : peak + 2].mean())
+
+
+def has_clear_mode(n_components: IndexArray) -> bool:
+    """Return whether the highest count exceeds the second by more than two standard errors."""
+    second, first = np.sort(np.bincount(n_components, minlength=2))[-2:]
+    return bool(first - second > 2 * np.sqrt(first + second))
+
+
+def has_converged(n_components: IndexArray, msep: FloatArray) -> bool:
+    """Return whether the mode is clear, and the first half of the repeats agrees with it."""
+    half = len(msep) // 2
+    mode, mode_msep = find_mode(n_components, msep)
+    early_mode, early_msep = find_mode(n_components[:half], msep[:half])
+    is_stable = mode == early_mode and abs(mode_msep - early_msep) <= 0.01 * mode_msep
+    return is_stable and has_clear_mode(n_components)

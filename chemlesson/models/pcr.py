@@ -4,11 +4,9 @@ import numpy as np
 from scipy.linalg import eigh
 
 from chemlesson.arrays import FloatArray
-from chemlesson.models.components import Components, fit_intercept
+from chemlesson.models.pls import Components, fit_intercept
 from chemlesson.models.predictors import PredictorMatrix
 
-# scipy can compute only the leading eigenvectors, but unlike numpy it blocks the other threads.
-MAX_FULL_DECOMPOSITION = 150
 # X'X squares the condition number, so it is used only above this ratio of its eigenvalues.
 MIN_EIGENVALUE_RATIO = 1e-8
 
@@ -43,11 +41,8 @@ def _compute_principal_axes(X: FloatArray, n_components: int) -> tuple[FloatArra
     if 0 < n_components < order:
         is_wide = len(X) == order
         gram = X @ X.T if is_wide else X.T @ X
-        if order <= MAX_FULL_DECOMPOSITION:
-            eigenvalues, vectors = np.linalg.eigh(gram)
-        else:
-            eigenvalues, vectors = eigh(gram, subset_by_index=(order - n_components, order - 1))
-        eigenvalues, vectors = eigenvalues[::-1][:n_components], vectors[:, ::-1][:, :n_components]
+        eigenvalues, vectors = eigh(gram, subset_by_index=(order - n_components, order - 1))
+        eigenvalues, vectors = eigenvalues[::-1], vectors[:, ::-1]
         is_complete = len(eigenvalues) == n_components
         if is_complete and eigenvalues[-1] > MIN_EIGENVALUE_RATIO * eigenvalues[0]:
             return X.T @ vectors / np.sqrt(eigenvalues) if is_wide else vectors, eigenvalues

@@ -1,13 +1,26 @@
-"""Partial least squares, for a batch of fits.
+"""Partial least squares, for a batch of fits: many fits of one X, each on its own training rows.
 
-The einsum subscripts are f for fit, r for response, s for sample and v for variable.
+`train`, of shape (fits, samples), holds 1 for a training sample and 0 for a held-out sample. A
+single fit is a batch of one. The einsum subscripts are f for fit, r for response and s for sample.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from chemlesson.arrays import FloatArray
-from chemlesson.models.components import Components, fit_intercept
-from chemlesson.models.predictors import RELATIVE_TOLERANCE, PredictorMatrix, group_rows
+from chemlesson.models.predictors import RELATIVE_TOLERANCE, PredictorMatrix, reshape_by_matrix
+
+
+class Components(NamedTuple):
+    """Fitted models. A prediction is the sum, over components, of score × y loading.
+
+    Component 0 is the intercept, whose score is constant. On a fit's training rows the scores are
+    orthonormal, except that those beyond the rank of the data are zero.
+    """
+
+    scores: FloatArray  # (1 + components, fits, samples), held-out samples included
+    y_loadings: FloatArray  # (1 + components, fits, responses)
 
 
 def fit_pls(X: PredictorMatrix, Y: FloatArray, train: FloatArray, n_components: int) -> Components:
@@ -22,7 +35,11 @@ def fit_pls(X: PredictorMatrix, Y: FloatArray, train: FloatArray, n_components: 
 
         # 2. Compute the scores of all samples, held-out ones included.
         score = scores[component]
-        np.matmul(group_rows(weights, X.values), X.values.mT, out=group_rows(score, X.values))
+        np.matmul(
+            reshape_by_matrix(weights, X.values),
+            X.values.mT,
+            out=reshape_by_matrix(score, X.values),
+        )
 
         # 3. Orthogonalize against the previous scores. The constant score 0 centers X.
         train_scores, norm = _orthogonalize(score, scores[:component], train)
@@ -47,7 +64,7 @@ def _compute_weights(
 ) -> FloatArray:
     """Return weights (fits, variables) that apply to unscaled X."""
     # The residual sums to zero over the training rows, so X needs no centering here.
-    covariance = (group_rows(residual, X) @ X).reshape(*residual.shape[:2], -1)
+    covariance = (reshape_by_matrix(residual, X) @ X).reshape(*residual.shape[:2], -1)
     if residual.shape[1] == 1:
         weights = covariance[:, 0]
     else:  # PLS2: use the combination of responses that covaries most with X
@@ -74,3 +91,22 @@ def _orthogonalize(
         if (squared_norm >= 1e-4 * np.vecdot(projection, projection)[:, 0]).all():
             break
     return train_scores, np.sqrt(squared_norm)
+
+
+def fit_intercept(
+    Y: FloatArray, train: FloatArray, n_components: int
+) -> tuple[Components, FloatArray]:
+    """Allocate the components, fit component 0, and return them with the residual of Y.
+
+    Y and the residual have shape (fits, responses, samples). The residual is zero on held-out
+    samples, which is what excludes their responses from the fit.
+    """
+    scores = np.zeros((1 + n_components, *train.shape))
+    y_loadings = np.zeros((1 + n_components, len(train), Y.shape[1]))
+    scores[0] = 1 / np.sqrt(train.sum(axis=1, keepdims=True))
+    residual = Y * train[:, None]
+    for _ in range(2):  # the second pass removes the rounding error of a large mean
+        y_loading = np.einsum("frs,fs->fr", residual, scores[0])
+        residual -= y_loading[:, :, None] * (scores[0] * train)[:, None]
+        y_loadings[0] += y_loading
+    return Components(scores, y_loadings), residual

@@ -98,8 +98,10 @@ def decode_classes(responses: FloatArray) -> IndexArray:
     return responses.argmax(axis=-1)
 
 
-def check_target_varies(Y: FloatArray) -> None:
-    """Raise ValueError if no model can be fitted to Y."""
+def encode_calibration(y: pd.Series, has_classes: bool) -> tuple[FloatArray, LabelArray | None]:
+    """Return Y and the classes, if any. Raise ValueError if no model can be fitted to them."""
+    classes = find_classes(y) if has_classes else None
+    Y = encode_target(y, classes)
     if len(Y) < 2:
         raise ValueError("X must have at least 2 samples; got 1 sample.")
     if not np.ptp(Y):
@@ -107,3 +109,4 @@ def check_target_varies(Y: FloatArray) -> None:
             f"y is constant ({Y[0, 0]:g} for every sample), so there is nothing to predict. "
             "Check that it is the right column."
         )
+    return Y, classes

@@ -14,10 +14,9 @@ from sklearn.pipeline import Pipeline
 from chemlesson.arrays import FloatArray, VectorLike
 from chemlesson.checks import check_choice, check_integer
 from chemlesson.datasets.dataset import Dataset
-from chemlesson.models.base import ComponentModel
-from chemlesson.models.estimators import PCR, PLS, PLSDA
+from chemlesson.models.estimators import PCR, PLS, PLSDA, ComponentModel
 from chemlesson.models.inputs import validate_column
-from chemlesson.models.variables import get_model_variables, get_steps, preprocess_dataset
+from chemlesson.models.pipelines import flatten_steps, get_model_variables, preprocess_dataset
 from chemlesson.plots import style
 
 if TYPE_CHECKING:
@@ -91,9 +90,8 @@ def plot_scores(
         if len(labels) == 2:
             style.draw_reference_line(ax, x=0)
         ax.locator_params(axis="x", nbins=6, integer=len(labels) == 1)
-        style.set_labels(
-            ax, f"{type(estimator).__name__.replace('DA', '-DA')} scores", *axis_labels
-        )
+        model_name = type(estimator).__name__.replace("DA", "-DA")
+        style.set_labels(ax, f"{model_name} scores", *axis_labels)
     return ax
 
 
@@ -201,7 +199,7 @@ def get_final_estimator(
     model: FittedModel, dataset: Dataset, accepted_types: tuple[type, ...]
 ) -> ComponentModel | PCA:
     """Return the final estimator, after checking its type, its fit, and the data set."""
-    estimator = get_steps(model)[-1]
+    estimator = flatten_steps(model)[-1]
     if not isinstance(estimator, accepted_types):
         names = ", ".join(accepted.__name__ for accepted in accepted_types)
         hint = " For a result, pass its .model." * hasattr(type(estimator), "model")

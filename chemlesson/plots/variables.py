@@ -15,7 +15,7 @@ from chemlesson.checks import check_integer
 from chemlesson.datasets.axis import has_spectra
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.models.estimators import PCR, PLS, PLSDA
-from chemlesson.models.variables import get_model_variables, preprocess_dataset
+from chemlesson.models.pipelines import get_model_variables, preprocess_dataset
 from chemlesson.plots import style
 from chemlesson.plots.components import FittedModel, describe_components, get_final_estimator
 

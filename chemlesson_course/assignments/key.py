@@ -12,12 +12,10 @@ import numpy as np
 
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.exercises.recording import MAX_COMPONENTS, Fault
-from chemlesson.model_selection.accumulator import predict_repeats
 from chemlesson.model_selection.curves import compute_error_curves
 from chemlesson.model_selection.executor import FoldExecutor
-from chemlesson.model_selection.fold_generators import create_fold_generator
-from chemlesson.model_selection.folds import SPLITS
-from chemlesson.model_selection.inputs import validate_inputs
+from chemlesson.model_selection.folds import SPLITS, FoldGenerator
+from chemlesson.model_selection.inputs import ValidatedInputs
 from chemlesson.model_selection.ledger import ledger
 from chemlesson.models.estimators import PLS
 
@@ -53,12 +51,12 @@ class Entry:
 def solve_study(study: Dataset, fault: Fault) -> Solution:
     """Compute the answers that the methods allowed by the questions can give."""
     calibration, test, model = study.calibration, study.test, PLS(MAX_COMPONENTS)
-    inputs, runs = validate_inputs(model, calibration, None, None), []
+    inputs, runs = ValidatedInputs(model, calibration, None, None), []
     n_specimens = int(inputs.group_indices.max()) + 1
     with FoldExecutor(inputs, 1000) as executor:
         for n_folds, split in [*product(FOLD_COUNTS, SPLITS), (n_specimens, SPLITS[0])]:
-            generator = create_fold_generator(inputs, n_folds, split, 0)
-            blocks = predict_repeats(executor, generator, N_REPEATS if generator.is_random else 1)
+            generator = FoldGenerator(inputs, n_folds, split, 0)
+            blocks = executor.predict_repeats(generator, N_REPEATS if generator.is_random else 1)
             runs += [compute_error_curves(block, len(calibration)) for block in blocks]
     msep, tolerance = map(np.concatenate, zip(*runs, strict=True))
     rmsecv = np.sqrt(msep)

@@ -2,20 +2,20 @@ import numpy as np
 import pytest
 
 import chemlesson as cl
-from chemlesson.model_selection.curves import RULES, ErrorCurves, select_n_components
+from chemlesson.model_selection.curves import RULES, ErrorCurves
 from tests.support import make_regression_data
 
 
 def test_elbow_skips_a_model_that_loses_to_the_mean():
     curves = ErrorCurves(np.array([[1.332, 1.363, 1.304, 1.075]]) ** 2, np.full((1, 4), 0.3))
-    assert select_n_components(curves, "elbow").tolist() == [2]
+    assert curves.select_n_components("elbow").tolist() == [2]
 
 
 @pytest.mark.parametrize("rule", RULES)
 def test_the_selected_model_beats_the_mean_whenever_any_does(rule):
     rng = np.random.default_rng(0)
     msep = 1 + rng.normal(size=(5000, 5)) * rng.choice([1e-4, 0.1], (5000, 1))
-    selected = select_n_components(ErrorCurves(msep, rng.random(msep.shape)), rule)
+    selected = ErrorCurves(msep, rng.random(msep.shape)).select_n_components(rule)
     beats_mean = msep[np.arange(5000), selected] < msep[:, 0]
     assert (beats_mean == (msep.argmin(axis=1) > 0)).all()
     assert (selected[~beats_mean] == 0).all()

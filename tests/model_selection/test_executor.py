@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import chemlesson as cl
 from chemlesson.model_selection.executor import FoldExecutor
 from chemlesson.model_selection.folds import Folds
-from chemlesson.model_selection.inputs import validate_inputs
+from chemlesson.model_selection.inputs import ValidatedInputs
 from tests.support import make_regression_data
 
 
@@ -70,7 +70,7 @@ def test_out_of_fold_predictions_equal_a_refit(seed):
 @pytest.mark.parametrize("seed", range(20))
 def test_left_out_predictions_and_q_equal_a_refit(seed):
     X, y, _, scale, is_pcr = make_random_case(seed)
-    inputs = validate_inputs((cl.PCR if is_pcr else cl.PLS)(2, scale=scale), X, y, None)
+    inputs = ValidatedInputs((cl.PCR if is_pcr else cl.PLS)(2, scale=scale), X, y, None)
     with FoldExecutor(inputs, len(y), compute_q=True) as executor:
         actual = executor.predict(Folds.from_labels(np.arange(len(y))[None], len(y)))
     for i in (0, 5):

@@ -19,11 +19,11 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 import chemlesson as cl
 from chemlesson.model_selection.executor import FoldExecutor
 from chemlesson.model_selection.folds import Folds
-from chemlesson.model_selection.inputs import validate_inputs
-from chemlesson.model_selection.preprocessing import FoldPreprocessor
+from chemlesson.model_selection.inputs import ValidatedInputs
 from chemlesson.models import steps as step_types
 from chemlesson.models.inputs import match_variables
-from chemlesson.models.pipelines import ArrayStep, RowWiseStep
+from chemlesson.models.pipelines import ArrayStep, RowWiseStep, flatten_steps
+from chemlesson.models.steps import FoldPreprocessor
 from tests.support import VALIDATION_FUNCTIONS
 
 # These warnings concern the constant column of `make_table`.
@@ -112,7 +112,7 @@ ALL_STEPS = [*ROW_WISE_STEPS, *SCALER_STEPS, *FOLD_STEPS]
 
 
 def format_step(step):
-    return "+".join(type(leaf).__name__ for leaf in step_types.flatten_steps(step))
+    return "+".join(type(leaf).__name__ for leaf in flatten_steps(step))
 
 
 def make_table(seed=0, missing_fraction=0):
@@ -126,7 +126,7 @@ def make_table(seed=0, missing_fraction=0):
 
 def assert_equals_refit(model, X, y):
     """Compare predictions, Q and decision values, on folds that leave two samples unused."""
-    inputs, original = validate_inputs(model, X, y, None), X.copy()
+    inputs, original = ValidatedInputs(model, X, y, None), X.copy()
     labels = np.where(np.arange(N_SAMPLES) < 10, np.arange(N_SAMPLES) % 3, -1)
     test = labels == np.arange(3)[:, None]
     folds = Folds(~test & (labels >= 0), test, np.zeros(3, dtype=int))
@@ -150,7 +150,7 @@ def test_every_listed_type_is_tested():
     tested = {
         f"{type(leaf).__module__.partition('.')[0]}.{type(leaf).__name__}"
         for step in ALL_STEPS
-        for leaf in step_types.flatten_steps(step)
+        for leaf in flatten_steps(step)
     }
     tables = [names for name, names in vars(step_types).items() if name.endswith("_TYPES")]
     assert tables and set().union(*tables) <= tested
@@ -158,8 +158,8 @@ def test_every_listed_type_is_tested():
 
 @pytest.mark.parametrize("step", ALL_STEPS, ids=format_step)
 def test_only_steps_that_learn_are_fitted_in_each_fold(step):
-    inputs = validate_inputs(make_pipeline(step, cl.PLS()), *make_table(), None)
-    preprocessor = FoldPreprocessor(inputs)
+    inputs = ValidatedInputs(make_pipeline(step, cl.PLS()), *make_table(), None)
+    preprocessor = FoldPreprocessor(inputs.model, inputs.X, inputs.model_input, inputs.target)
     assert bool(preprocessor.fold_steps) == (step in FOLD_STEPS)
     assert preprocessor.has_scaler == (step in [*SCALER_STEPS, SCATTER_AND_SCALER])
 

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import chemlesson as cl
-from chemlesson.models.variables import get_model_variables, preprocess_dataset
+from chemlesson.models.pipelines import get_model_variables, preprocess_dataset
 
 X = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (30, 8)), columns=list("abcdefgh"))
 y = X["c"] + X["f"]

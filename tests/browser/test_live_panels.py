@@ -1,4 +1,4 @@
-"""Sliders start when a lesson opens, and say so when they cannot respond."""
+"""Sliders start when a lesson opens, and say so when they cannot respond. Answers stay hidden."""
 
 import os
 from contextlib import contextmanager
@@ -7,10 +7,12 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from tests.notebooks.test_lesson_02 import find_spoilers, split_at_answer
 from tools.browser import (
     CHROMIUM,
     click_menu_item,
     drag_slider,
+    run_all_cells,
     scroll_to_cell,
     scroll_to_panel,
     start_jupyterlab,
@@ -19,14 +21,19 @@ from tools.browser import (
 )
 from tools.lessons import LESSONS, execute_notebook
 
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
-    reason="Chromium is not on the PATH",
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
+        reason="Chromium is not on the PATH",
+    ),
+]
 
 TIMEOUT_MS = 120_000
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 SETUP_INDEX, PANEL_INDEX = 0, 1  # in the notebooks of create_notebook
+ANSWER = "The mean of y is missing"
+LAST_HINT = "A straight line has a slope and one more term"
 RECORD_WIDGET_ERRORS_JS = """new MutationObserver(() => {
     if (document.body?.textContent.includes("model not found")) sessionStorage.widgetError = 1;
 }).observe(document, {childList: true, subtree: true})"""
@@ -42,7 +49,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def expected_pngs():
-    """Return the pictures of lesson 00's panel, by the value of its first slider."""
+    """Return the images of lesson 00's panel, by the value of its first slider."""
     panel = execute_notebook(LESSONS["00"], "setup", "panel")["mixture_panel"]
     pngs = {}
     for value in (0, 5, 10):
@@ -113,6 +120,47 @@ def assert_status(page, expected, screenshot_path):
     page.screenshot(path=screenshot_path)
 
 
+def read_visible_text(page):
+    """Return the text of all cells that are not collapsed, by scrolling through the notebook."""
+    # JupyterLab renders only the cells near the viewport, and innerText omits hidden elements.
+    return page.locator(".jp-WindowedPanel-outer").evaluate(
+        """async view => {
+            const deadline = performance.now() + 60000;
+            let text = "";
+            view.scrollTop = 0;
+            await new Promise(resolve => setTimeout(resolve, 500));
+            for (let isAtEnd = false; !isAtEnd; view.scrollTop += view.clientHeight / 2) {
+                await new Promise(resolve => setTimeout(resolve, 150));
+                text += view.innerText + "\\n";
+                const isAtBottom = view.scrollTop + view.clientHeight + 1 >= view.scrollHeight;
+                isAtEnd = isAtBottom && text.includes("Read next");
+                if (performance.now() > deadline) throw new Error("No last cell within 60 s.");
+            }
+            return text;
+        }"""
+    )
+
+
+def assert_answer_is_hidden(page):
+    text = read_visible_text(page)
+    for expected in ["Your job is to review it", "Not fixed yet.", "Stop here", "Read next"]:
+        assert expected in text
+    assert ANSWER not in text and LAST_HINT not in text
+    assert find_spoilers(text) == []
+
+
+def scroll_to(page, locator):
+    """Scroll down from the top until JupyterLab renders `locator`, and return it."""
+    viewport = page.locator(".jp-WindowedPanel-outer")
+    viewport.evaluate("view => view.scrollTop = 0")
+    for _ in range(100):
+        page.wait_for_timeout(150)
+        if locator.is_visible():
+            return locator
+        viewport.evaluate("view => view.scrollTop += 400")
+    raise AssertionError(f"{locator} is not visible at any scroll position.")
+
+
 def test_opening_starts_both_panels_and_changes_nothing_else(server, tmp_path):
     with open_notebook(server, LESSONS["07"].name) as page:
         viewport = page.locator(".jp-WindowedPanel-outer")
@@ -126,21 +174,40 @@ def test_opening_starts_both_panels_and_changes_nothing_else(server, tmp_path):
             page.screenshot(path=tmp_path / f"panel_{panel_index}.png")
 
 
-def test_collapsed_panel_stays_hidden_and_run_all_keeps_position(server):
+def test_lesson_02_answer_is_visible_only_on_request(server):
     with open_notebook(server, LESSONS["02"].name) as page:
-        assert page.locator(".chemlesson-panel:visible").count() == 0
-        viewport = page.locator(".jp-WindowedPanel-outer")
+        assert page.locator(".chemlesson-panel:visible, .jp-mod-dirty").count() == 0
+        cells = page.locator(".jp-Notebook .jp-Cell")
         cell = scroll_to_cell(page, 3)
         prompt = cell.locator(".jp-InputPrompt")
         assert prompt.inner_text() == "[2]:"
-        click_menu_item(page, "Run", "Run All Cells")
+        run_all_cells(page)
         assert_text(prompt, "[5]:")  # after two setup cells, the panel, and the first cell again
         expect(cell).to_be_in_viewport()
-        assert viewport.evaluate("view => view.scrollTop") > 0
+        assert page.locator(".jp-WindowedPanel-outer").evaluate("view => view.scrollTop") > 0
+
+        scroll_to(page, cells.get_by_text("Your job is to review it").last).click()
+        for _ in range(len(split_at_answer()[0]) + 5):  # past "Stop here" and "The answer"
+            page.keyboard.press("Shift+Enter")
+            page.wait_for_timeout(150)
+
+        page.get_by_role("tab", name="Table of Contents").click()
+        contents = page.locator(".jp-TableOfContents")
+        contents.get_by_text("Read next").wait_for()
+        assert find_spoilers(contents.inner_text()) == []
+        contents.get_by_text("Find the bug yourself").click()
+        assert_answer_is_hidden(page)  # none of the steps above has expanded it
+
+        scroll_to(page, cells.locator("summary", has_text="Hint 3")).click()
+        expect(cells.get_by_text(LAST_HINT).last).to_be_visible()
+
+        heading = cells.filter(has=page.get_by_role("heading", name="The answer"))
+        scroll_to(page, heading.locator(".jp-showHiddenCellsButton")).click()
+        scroll_to(page, cells.locator(".jp-RenderedMarkdown").get_by_text(ANSWER))
         assert_text(scroll_to_panel(page), "Mean concentration")
 
 
-def test_reload_reconnects_panel_and_busy_kernel_is_stated(server, expected_pngs, tmp_path):
+def test_panel_recovers_from_reload_busy_kernel_and_outage(server, expected_pngs, tmp_path):
     release_path = server[1] / "release"
     notebook = create_notebook(
         "wavelengths = mine = wavelengths.copy(); print('assigned')",
@@ -164,6 +231,26 @@ def test_reload_reconnects_panel_and_busy_kernel_is_stated(server, expected_pngs
         release_path.touch()
         wait_for_image(get_panel(page), expected_pngs[10])
         expect(get_panel(page).locator("img")).to_have_css("opacity", "1", timeout=TIMEOUT_MS)
+
+        page.evaluate(
+            """() => {
+                const send = WebSocket.prototype.send;
+                WebSocket.prototype.send = function (data) {
+                    window.kernelSocket = this;
+                    send.call(this, data);
+                };
+            }"""
+        )
+        assert_slider_works(get_panel(page), 0, expected_pngs)
+        page.context.set_offline(True)
+        page.evaluate("kernelSocket.close(4000)")
+        assert_status(page, "connection to Jupyter is lost", tmp_path / "disconnected.png")
+        page.context.set_offline(False)
+        # JupyterLab opens this dialog if it polled the server while offline.
+        dialog = page.get_by_role("dialog").filter(has_text="Server Connection Error")
+        page.add_locator_handler(dialog, lambda: dialog.get_by_text("Close").click())
+        wait_until_ready(page)
+        assert_slider_works(get_panel(page), 10, expected_pngs)
 
 
 def test_panel_starts_again_with_each_new_kernel(server, expected_pngs, tmp_path):
@@ -192,29 +279,6 @@ def test_panel_starts_again_with_each_new_kernel(server, expected_pngs, tmp_path
         assert_text(scroll_to_cell(page, 2).locator(".jp-InputPrompt"), "[4]:")
 
 
-def test_lost_connection_is_stated_until_it_returns(server, expected_pngs, tmp_path):
-    with open_notebook(server, "00_start_here_new4.ipynb", create_notebook()) as page:
-        page.evaluate(
-            """() => {
-                const send = WebSocket.prototype.send;
-                WebSocket.prototype.send = function (data) {
-                    window.kernelSocket = this;
-                    send.call(this, data);
-                };
-            }"""
-        )
-        assert_slider_works(get_panel(page), 10, expected_pngs)
-        page.context.set_offline(True)
-        page.evaluate("kernelSocket.close(4000)")
-        assert_status(page, "connection to Jupyter is lost", tmp_path / "disconnected.png")
-        page.context.set_offline(False)
-        # JupyterLab opens this dialog if it polled the server while offline.
-        dialog = page.get_by_role("dialog").filter(has_text="Server Connection Error")
-        page.add_locator_handler(dialog, lambda: dialog.get_by_text("Close").click())
-        wait_until_ready(page)
-        assert_slider_works(get_panel(page), 0, expected_pngs)
-
-
 def test_edited_setup_cell_never_runs(server, expected_pngs, tmp_path):
     notebook = create_notebook()
     notebook.cells[SETUP_INDEX].source += "\nopen('setup_ran', 'w').close()"
@@ -231,7 +295,7 @@ def test_edited_setup_cell_never_runs(server, expected_pngs, tmp_path):
 
 def test_edited_panel_tagged_cell_and_local_module_never_run(server, tmp_path):
     directory = server[1]
-    notebook = create_notebook("open('tagged_ran', 'w').close()", "import helper")
+    notebook = create_notebook("open('tagged_ran', 'w').close()", "import helper; int('a')")
     notebook.cells[PANEL_INDEX].source += "\nopen('panel_ran', 'w').close()"
     notebook.cells[2].metadata.tags = ["setup"]
     (directory / "helper.py").write_text("print('helper imported')")
@@ -240,7 +304,9 @@ def test_edited_panel_tagged_cell_and_local_module_never_run(server, tmp_path):
     try:
         with open_notebook(server, "00_start_here_new3.ipynb", notebook) as page:
             assert_status(page, "click this cell and press Shift+Enter", tmp_path / "edited.png")
-            assert_text(run_cell(page, 3), "helper imported")
+            output = run_cell(page, 3)
+            assert_text(output, "invalid literal")
+            assert "helper imported" in output.inner_text() and "^[" not in output.inner_text()
             assert scroll_to_cell(page, 3).locator(".jp-InputPrompt").inner_text() == "[2]:"
             assert {path.name for path in directory.glob("*_ran")} <= {"setup_ran"}
     finally:

@@ -1,4 +1,4 @@
-"""Start the real server, and open the URL that it prints."""
+"""Start the real server with a user's configuration, and send requests to the URL it prints."""
 
 import json
 import os
@@ -6,59 +6,114 @@ import re
 import socket
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from playwright.sync_api import sync_playwright
+from jupyter_client import BlockingKernelClient
 
-from tools.browser import CHROMIUM, wait_until_ready
+USER_CONFIG = """
+c.ServerApp.root_dir = c.ServerApp.preferred_dir = c.FileContentsManager.root_dir = {root!r}
+c.ServerApp.tornado_settings = dict(
+    headers=dict(Course="CHEM 101"),
+    page_config_hook=lambda handler, config: config | dict(userOption=1),
+)
+"""
+MAIN_WITHOUT_CURVE = """
+import runpy, zmq
+zmq.has = lambda capability: False
+runpy.run_module("chemlesson", run_name="__main__")
+"""
+
+
+@contextmanager
+def launch_server(directory, config, python_arguments=("-m", "chemlesson")):
+    """Yield the URL that the server prints."""
+    environment = os.environ | dict.fromkeys(
+        ["JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"], str(directory)
+    )
+    environment.pop("JUPYTER_TOKEN", None)  # Jupyter prints only a token that it generated
+    (directory / "jupyter_server_config.py").write_text(config)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    options = ["--no-browser", "--allow-root", f"--port={port}"]
+    command = [sys.executable, *python_arguments, directory / "lessons", "--", *options]
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            matches = (re.search(r"http://127\.0\.0\.1\S+", line) for line in server.stderr)
+            yield next(filter(None, matches))[0]
+        finally:
+            server.terminate()
+            server.communicate(timeout=60)  # returns only when each kernel has closed stderr too
+    assert not list(directory.glob("kernel-*.json"))
+
+
+def send_request(printed_url, path, body=None):
+    url = urlsplit(printed_url)._replace(path=path).geturl()
+    return build_opener(ProxyHandler({})).open(url, body and json.dumps(body).encode(), timeout=120)
+
+
+def start_session(printed_url, path):
+    """Return the ID of the kernel that the notebook at `path` gets."""
+    body = {"path": path, "type": "notebook", "kernel": {"name": "python3"}}
+    with send_request(printed_url, "/api/sessions", body) as response:
+        return json.load(response)["kernel"]["id"]
+
+
+def wait_for_kernel(printed_url, excluded_ids=()):
+    for _ in range(1200):
+        with send_request(printed_url, "/api/kernels") as response:
+            if kernel_ids := {kernel["id"] for kernel in json.load(response)} - set(excluded_ids):
+                return kernel_ids.pop()
+        time.sleep(0.1)
+    raise TimeoutError("No spare kernel started within 120 s.")
 
 
 @pytest.fixture(scope="module")
 def printed_url(tmp_path_factory):
-    """Yield the URL of a server whose Jupyter configuration sets root_dir elsewhere."""
     directory = tmp_path_factory.mktemp("launch")
-    variables = ["JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTERLAB_WORKSPACES_DIR"]
-    environment = os.environ | {name: str(directory / name) for name in variables}
-    environment.pop("JUPYTER_TOKEN", None)  # Jupyter prints only a token that it generated
-    config_directory = directory / "JUPYTER_CONFIG_DIR"
-    config_directory.mkdir()
-    config = {
-        "ServerApp": {"root_dir": str(config_directory), "preferred_dir": str(config_directory)},
-        "FileContentsManager": {"root_dir": str(config_directory)},
-    }
-    (config_directory / "jupyter_server_config.json").write_text(json.dumps(config))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
-    options = ["--no-browser", "--allow-root", f"--port={port}", "--port-retries=0"]
-    command = [sys.executable, "-m", "chemlesson", directory / "lessons", "--", *options]
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            for line in server.stderr:
-                if match := re.search(r"http://127\.0\.0\.1\S+", line):
-                    yield match[0]
-                    break
-            else:
-                pytest.fail("JupyterLab exited without printing a URL.")
-        finally:
-            server.terminate()
-            server.communicate(timeout=60)
+    with launch_server(directory, USER_CONFIG.format(root=str(directory))) as url:
+        yield url
 
 
-def test_lessons_are_served_despite_configured_root_dir(printed_url):
-    url = printed_url.replace("/lab/tree/", "/api/contents/")
-    with build_opener(ProxyHandler({})).open(url, timeout=60) as response:
-        assert json.load(response)["path"] == "00_start_here.ipynb"
+def test_printed_url_opens_first_lesson_despite_configured_root_dir(printed_url):
+    assert urlsplit(printed_url).path == "/lab/tree/00_start_here.ipynb"
+    with send_request(printed_url, "/api/contents/00_start_here.ipynb") as response:
+        assert json.load(response)["type"] == "notebook"
 
 
-def test_printed_url_opens_first_lesson_without_news_prompt(printed_url, tmp_path):
-    if not CHROMIUM and not os.environ.get("CI"):
-        pytest.skip("chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        page.set_default_timeout(120_000)
-        page.goto(printed_url)
-        wait_until_ready(page)
-        page.screenshot(path=tmp_path / "page.png")
-        assert page.locator(".jp-mod-current.lm-TabBar-tab").inner_text() == "00_start_here.ipynb"
-        assert page.get_by_text("Jupyter news").count() == 0
+def test_configured_tornado_settings_are_kept(printed_url):
+    with send_request(printed_url, "/lab") as response:
+        assert response.headers["Course"] == "CHEM 101"
+        page = response.read().decode()
+    assert '"userOption": 1' in page and '"kernelScript"' in page
+
+
+def test_spare_kernel_goes_to_one_lesson_in_the_root_directory(printed_url):
+    spare_id = wait_for_kernel(printed_url)
+    assert start_session(printed_url, "downloads/00_start_here.ipynb") != spare_id
+    assert start_session(printed_url, "00_start_here_new1.ipynb") == spare_id
+    assert start_session(printed_url, "01_error_ledgers.ipynb") != spare_id
+
+
+@pytest.mark.slow
+def test_default_url_is_kept_and_spare_kernels_work_without_curve(tmp_path):
+    config = "c.ServerApp.default_url = '/lab/workspaces/mine'"
+    with launch_server(tmp_path, config, ["-c", MAIN_WITHOUT_CURVE]) as url:
+        assert urlsplit(url).path == "/lab/workspaces/mine"
+        wait_for_kernel(url)
+        first_id = start_session(url, "00_start_here.ipynb")
+        second_id = wait_for_kernel(url, [first_id])
+        assert start_session(url, "01_error_ledgers.ipynb") == second_id
+        client = BlockingKernelClient()
+        client.load_connection_file(str(tmp_path / f"kernel-{second_id}.json"))
+        assert client.curve_publickey is None
+        code = f"""assert get_ipython().run_line_magic("who_ls", "") == []
+import os, sys
+assert "chemlesson" in sys.modules and "" in sys.path
+assert os.path.samefile(".", {str(tmp_path / "lessons")!r})"""
+        reply = client.execute(code, reply=True, timeout=120)
+        client.stop_channels()
+        assert reply["content"]["status"] == "ok", reply["content"]

@@ -1,9 +1,9 @@
 """Time every panel in this process, against `interact`, and one of them in Chromium."""
 
 import time
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from io import BytesIO, StringIO
+from io import BytesIO
 from itertools import cycle
 from pathlib import Path
 from statistics import median
@@ -12,16 +12,14 @@ from timeit import timeit
 from unittest.mock import patch
 
 import matplotlib.pyplot as plt
-import nbformat
 import numpy as np
 
 import chemlesson as cl
 from benchmarks.timing import format_ms, format_ratio, print_header, print_row
 from chemlesson.plots.style import get_rc_params
 from chemlesson.widgets.frames import PANEL_RC_PARAMS, render_frame
-from chemlesson.widgets.panel import Panel
 from tools.browser import scroll_to_panel, start_jupyterlab
-from tools.lessons import LESSONS
+from tools.lessons import LESSONS, get_panels
 
 POSITION_COUNT = 5
 BROWSER_LESSON_ID = "04"
@@ -36,19 +34,8 @@ TIME_KEY_PRESS_JS = """async (panel, key) => {
 }"""
 
 
-def load_panels(path):
-    """Execute only the set-up and panel cells of a lesson, and return its panels."""
-    namespace = {}
-    with redirect_stdout(StringIO()), plt.rc_context():
-        for cell in nbformat.read(path, 4).cells:
-            if {"setup", "panel"} & set(cell.metadata.get("tags", [])):
-                exec(cell.source, namespace)
-    plt.close("all")
-    return [value for value in namespace.values() if isinstance(value, Panel)]
-
-
 def get_new_positions(panel):
-    """Return control values that differ from the initial ones in the longest control."""
+    """Return control values that differ from the initial ones in one control."""
     initial_values = {name: control.value for name, control in panel.controls.items()}
     options = {
         name: getattr(control, "options", None)
@@ -107,8 +94,8 @@ def benchmark_in_process():
     plt.switch_backend("agg")
     columns = ["Drawing", "Drawing, `interact`", "Speedup", "With the analysis", "Revisited"]
     print_header("A new slider position, at equal pixel density (CPU ms)", "Lesson", *columns)
-    for lesson_id, path in LESSONS.items():
-        for panel in load_panels(path):
+    for lesson_id in LESSONS:
+        for panel in get_panels(lesson_id).values():
             positions, rows = get_new_positions(panel), []
             for values in positions:
                 with replay_validation_results(panel.draw, values):
@@ -134,7 +121,7 @@ def benchmark_in_process():
 
 
 def benchmark_in_chromium():
-    print_header("From key press to picture in Chromium (ms)", "Lesson", "New", "Revisited")
+    print_header("From key press to image in Chromium (ms)", "Lesson", "New", "Revisited")
     with TemporaryDirectory() as directory, start_jupyterlab(Path(directory)) as open_lesson:
         panel = scroll_to_panel(open_lesson(LESSONS[BROWSER_LESSON_ID].name))
         latencies = [

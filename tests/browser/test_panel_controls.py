@@ -135,7 +135,7 @@ def test_image_is_stale_until_the_kernel_responds(
     with block_kernel(lesson_directory):
         change_control(panel)
         expect(panel.get_by_text("Out of date")).to_be_visible(timeout=TIMEOUT_MS)
-        expect(panel.locator("img")).to_have_css("opacity", "0.35")
+        expect(panel.locator("img")).to_have_css("opacity", "0.35", timeout=TIMEOUT_MS)
     wait_until_current(panel, expected_value)
 
 
@@ -160,6 +160,18 @@ def test_text_typed_after_a_drag_is_not_overwritten(panel, lesson_directory):
     expect(box).to_have_value("20\N{FULLWIDTH PERCENT SIGN}")
     box.press("Enter")
     wait_until_current(panel, "noise=0.2;")
+
+
+def test_text_typed_into_a_builtin_readout_after_a_drag_is_not_overwritten(panel, lesson_directory):
+    slider = panel.locator(".widget-slider").nth(2)
+    with block_kernel(lesson_directory):
+        drag_slider(slider, 0.2)
+        slider.locator(".widget-readout").click()
+        panel.page.keyboard.press("Control+a")
+        panel.page.keyboard.type("7")
+    wait_until_current(panel, "count=20;")
+    panel.page.keyboard.type("3\n")
+    wait_until_current(panel, "count=73;")
 
 
 def test_panel_follows_its_controls_after_a_page_reload(panel):

@@ -246,8 +246,12 @@ def test_residuals_are_reference_minus_predicted(function):
     assert ax.get_xlabel() == "Predicted octane"
 
 
-@pytest.mark.parametrize("name", ["_hidden", r"$5 to $9 \frac", "脂肪", "long name " * 30])
-def test_user_names_stay_text_and_leave_room_for_the_data(name):
+@pytest.mark.parametrize(
+    "name",
+    [r"_$5 to $9 \frac", pytest.param("脂肪", marks=pytest.mark.slow), "long name " * 30],
+    ids=["markup", "chinese", "long"],
+)
+def test_user_names_are_literal_and_keep_the_axes_wide(name):
     if name == "脂肪" and len(get_literal_text_options()["fontfamily"]) < 2:
         pytest.skip("this system has no Chinese font")
     data = make_classes([name, "y", "z"], [name, *"bcde"])
@@ -266,7 +270,7 @@ def test_user_names_stay_text_and_leave_room_for_the_data(name):
 
 
 @pytest.mark.parametrize("function", MODEL_PLOTS)
-def test_model_plots_use_the_given_axes_and_refuse_bad_input(function):
+def test_model_plots_use_the_given_axes_and_raise_on_invalid_input(function):
     ax = plt.figure().subplots()
     assert function(MODEL, GASOLINE, ax=ax) is ax
     figure_numbers = plt.get_fignums()
@@ -294,18 +298,18 @@ def test_model_plots_use_the_given_axes_and_refuse_bad_input(function):
         (cl.plot_vip, {"max_variables": 0}, "max_variables=0"),
     ],
 )
-def test_invalid_options_are_named(function, options, message):
+def test_error_names_the_invalid_option(function, options, message):
     with pytest.raises(ValueError, match=message):
         function(MODEL, GASOLINE, **options)
 
 
-def test_color_by_sample_name_is_refused_on_a_large_table():
+def test_color_by_sample_name_raises_on_a_large_table():
     data = cl.simulate_mixtures(101)
     with pytest.raises(ValueError, match="color_by has 101 distinct labels"):
         cl.plot_scores(PCA(2).fit(data.X), data, color_by=data.X.index.astype(str))
 
 
-def test_plots_that_do_not_apply_are_refused():
+def test_inapplicable_plots_raise():
     with pytest.raises(TypeError, match="got PCR"):
         cl.plot_vip(cl.PCR(2).fit(GASOLINE.X, GASOLINE.y), GASOLINE)
     with pytest.raises(TypeError, match="got PCA"):

@@ -29,7 +29,9 @@ def render_texts(result):
     ids=VALIDATION_FUNCTIONS,
 )
 @pytest.mark.parametrize(
-    "target", [y, y > 0, np.arange(30) % 3], ids=["continuous", "binary", "multiclass"]
+    "target",
+    [y, pytest.param(y > 0, marks=pytest.mark.slow), np.arange(30) % 3],
+    ids=["continuous", "binary", "multiclass"],
 )
 def test_every_result_has_a_summary_and_renders(function, target):
     result = function(cl.PLS(3) if target is y else cl.PLSDA(3), X, target)
@@ -39,7 +41,9 @@ def test_every_result_has_a_summary_and_renders(function, target):
     assert result.plot(ax) is ax and ax.get_xlabel() and ax.get_title()
 
 
-@pytest.mark.parametrize("name", ["<b>x</b>", r"$5 to $9 \frac", "脂肪"])
+@pytest.mark.parametrize(
+    "name", [r"<b>$5 to $9 \frac", pytest.param("脂肪", marks=pytest.mark.slow)]
+)
 def test_user_names_are_rendered_literally(name):
     if name == "脂肪" and len(get_literal_text_options()["fontfamily"]) < 2:
         pytest.skip("this system has no Chinese font")

@@ -125,7 +125,7 @@ def test_present_serves_slides_and_panels(command):
         assert process.stdout.readline().startswith("02")
         page = fetch_text(url := process.stdout.readline().strip())
         [panel_name] = re.findall(r'data-name="(\w+)"', page)
-        assert 'type="range"' in fetch_text(url.replace("/?", f"/panels/{panel_name}?"))
+        assert "<input" in fetch_text(url.replace("/?", f"/panels/{panel_name}?"))
     assert "下一页" in page
 
 

@@ -219,7 +219,7 @@ def test_panel_says_when_it_is_starting_computing_or_has_failed(page, presentati
 
 @pytest.mark.skipif(sys.platform == "win32", reason="SIGINT cannot be sent to one process")
 def test_ctrl_c_stops_the_server_and_the_panel_says_so(page):
-    with start_presentation("07") as (process, url):
+    with start_presentation("02") as (process, url):
         open_panel_slide(page, url)
         wait_until_live(page)
         process.send_signal(signal.SIGINT)

@@ -13,6 +13,8 @@ from tests.support import make_regression_data
 @pytest.fixture
 def table(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # tests/audit covers the figures, which take most of an audit's time.
+    monkeypatch.setattr("chemlesson.audit.audit.render_figures", lambda analysis: {})
     X, y = make_regression_data()
     names = pd.Index([f"S{i}" for i in range(30)], name="sample")
     return pd.DataFrame(X, names, list("abcdefgh")).assign(fat=y)

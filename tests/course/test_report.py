@@ -67,7 +67,11 @@ def test_unknown_kernel_is_replaced_and_panel_is_exported_as_image(export_report
     ("source", "expected_message"),
     [
         ("1 / 0", r"(?s)Code cell 2 .*ZeroDivisionError"),
-        (PANEL.format(divisor=0), r"(?s)panel in code cell 2 .*ZeroDivisionError"),
+        pytest.param(
+            PANEL.format(divisor=0),
+            r"(?s)panel in code cell 2 .*ZeroDivisionError",
+            marks=pytest.mark.slow,
+        ),
         ("import os; os._exit(1)", "kernel died in code cell 2"),
     ],
     ids=["cell", "panel", "kernel"],

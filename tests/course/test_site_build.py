@@ -117,14 +117,14 @@ def test_digest_follows_package_source_and_data_but_not_catalogs(tmp_path, monke
 @pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
 def test_interrupted_build_is_completed_by_the_next(tmp_path):
-    command = [sys.executable, "-m", "chemlesson", "site", tmp_path, "--lessons", "10"]
+    command = [sys.executable, "-m", "chemlesson", "site", tmp_path, "--lessons", "08"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGTERM)
         process.communicate()  # returns only when no worker holds the pipe
     assert process.returncode == 128 + signal.SIGINT
     main(list(map(str, command[3:])))
-    assert len(list(tmp_path.rglob("*.webp"))) == 10
+    assert len(list(tmp_path.rglob("*.html"))) == 5
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -1,1 +1,1 @@
-"""Bundled data, simulations, and the reader for your own table."""
+"""The Dataset class, bundled data, simulations, replicate detection and splitting."""

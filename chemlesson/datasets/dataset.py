@@ -3,20 +3,17 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from types import EllipsisType
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from chemlesson.arrays import FloatArray, IndexArray, VectorLike
 from chemlesson.datasets.axis import parse_axis
-from chemlesson.datasets.set_column import parse_set_labels, replace_set_labels
+from chemlesson.datasets.set_column import parse_set_labels
 from chemlesson.formatting import format_count, format_list, format_suggestion
 
 type RowSelection = Iterable[Hashable] | Hashable
 type ColumnSource = VectorLike | Hashable | None
-
-MAX_LABELS_SHOWN = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +24,8 @@ class Dataset:
     ----------
     X : DataFrame of shape (n_samples, n_variables)
     y : Series, optional
-        The reference value or class of each sample.
+        The reference value or class of each sample. Like `groups`, it is aligned with X as in
+        `assign`.
     groups : Series, optional
         Samples with the same label are never divided between folds.
     meta : DataFrame, optional
@@ -53,6 +51,9 @@ class Dataset:
             raise TypeError(
                 f"X must be a DataFrame; got {type(self.X).__name__}. Pass pd.DataFrame(X)."
             )
+        for name in ("y", "groups"):
+            if (values := getattr(self, name)) is not None:
+                object.__setattr__(self, name, self._align_column(values, name))
 
     @property
     def axis(self) -> FloatArray | None:
@@ -69,7 +70,7 @@ class Dataset:
         """The rows marked "test" in the column "set" or, without any, "validation"."""
         return self._select_set("test")
 
-    def _select_set(self, name: Literal["calibration", "test"]) -> Dataset:
+    def _select_set(self, name: str) -> Dataset:
         labels = parse_set_labels(self.meta)
         if labels is not None and len(names := labels.index[labels.isna()]):
             # Unlike an AttributeError, this is not hidden by hasattr.
@@ -84,7 +85,7 @@ class Dataset:
                 "or 'test' in every row. Make a split with "
                 "calibration, test = cl.split_dataset(data)."
             )
-        return replace(self, meta=replace_set_labels(self.meta, labels)).subset(labels == name)
+        return replace(self, meta=self.meta.assign(**{labels.name: labels})).subset(labels == name)
 
     def subset(self, rows: RowSelection) -> Dataset:
         """Keep some of the samples.
@@ -104,19 +105,12 @@ class Dataset:
         >>> len(octane.subset(octane.meta["alcohol"] == "no"))
         33
         """
-        positions = self._get_positions(rows)
-        index = self.X.index[positions]
-
-        def select_rows(values: pd.Series | pd.DataFrame | None) -> pd.Series | pd.DataFrame | None:
-            if values is None or len(values) == 0:
-                return values
-            if not isinstance(values, pd.Series | pd.DataFrame):
-                return np.asarray(values)[positions]
-            return (
-                values.iloc[positions] if values.index.equals(self.X.index) else values.loc[index]
-            )
-
-        X, y, groups, meta = map(select_rows, (self.X, self.y, self.groups, self.meta))
+        indices = self._get_indices(rows)
+        X, y, groups = (v if v is None else v.iloc[indices] for v in (self.X, self.y, self.groups))
+        if self.meta.index.equals(self.X.index):
+            meta = self.meta.iloc[indices]
+        else:
+            meta = self.meta.loc[self.X.index[indices]] if len(self.meta) else self.meta
         return replace(self, X=X, y=y, groups=groups, meta=meta)
 
     def drop(self, rows: RowSelection) -> Dataset:
@@ -136,7 +130,7 @@ class Dataset:
         >>> len(cl.load("octane").drop([25, 26]))
         37
         """
-        return self.subset(~np.isin(np.arange(len(self)), self._get_positions(rows)))
+        return self.subset(~np.isin(np.arange(len(self)), self._get_indices(rows)))
 
     def assign(
         self, *, y: ColumnSource | EllipsisType = ..., groups: ColumnSource | EllipsisType = ...
@@ -159,15 +153,10 @@ class Dataset:
         >>> int(cl.load("octane").assign(y="alcohol").y.value_counts()["yes"])
         6
         """
-        return replace(
-            self,
-            y=self.y if y is ... else self._align_column(y, "y"),
-            groups=self.groups if groups is ... else self._align_column(groups, "groups"),
-        )
+        y, groups = self.y if y is ... else y, self.groups if groups is ... else groups
+        return replace(self, y=y, groups=groups)
 
-    def _align_column(self, values: ColumnSource, name: str) -> pd.Series | None:
-        if values is None:
-            return None
+    def _align_column(self, values: ColumnSource, name: str) -> pd.Series:
         if not pd.api.types.is_list_like(values):
             if values not in self.meta.columns:
                 raise ValueError(
@@ -191,12 +180,9 @@ class Dataset:
             )
         return pd.Series(values, copy=True).set_axis(self.X.index).infer_objects()
 
-    def _get_positions(self, rows: RowSelection) -> IndexArray:
+    def _get_indices(self, rows: RowSelection) -> IndexArray:
         if isinstance(rows, slice | pd.DataFrame):
-            raise TypeError(
-                f"rows must be a mask or sample names; got a {type(rows).__name__}. "
-                "Pass data.X.index[:5] or table.index."
-            )
+            raise TypeError("rows must be a mask or sample names, such as data.X.index[:5].")
         keys = rows if isinstance(rows, Iterable) and not isinstance(rows, str) else [rows]
         if pd.api.types.infer_dtype(keys) != "boolean":
             keys = list(keys)
@@ -219,9 +205,9 @@ class Dataset:
             lines.append(format_count(len(names), noun) + span)
         if n_missing := int(self.X.isna().to_numpy().sum()):
             lines.append(f"Empty cells in X: {n_missing:,}, left empty")
-        lines.append("No target" if self.y is None else _describe_target(pd.Series(self.y)))
+        lines.append("No target" if self.y is None else _describe_target(self.y))
         if self.groups is not None:
-            lines.append(f"Groups: {pd.Series(self.groups).nunique()}")
+            lines.append(f"Groups: {self.groups.nunique()}")
         if (set_labels := parse_set_labels(self.meta)) is not None:
             lines.append(f"Sets: {_format_label_counts(set_labels.fillna('empty or unknown'))}")
         if len(self.meta.columns):
@@ -237,7 +223,5 @@ def _describe_target(y: pd.Series) -> str:
 
 
 def _format_label_counts(labels: pd.Series) -> str:
-    counts = labels.value_counts(sort=False)
-    text = ", ".join(f"{label} ({count})" for label, count in counts.head(MAX_LABELS_SHOWN).items())
-    n_hidden = len(counts) - MAX_LABELS_SHOWN
-    return text + (f" and {n_hidden} more" if n_hidden > 0 else "")
+    texts = [f"{label} ({count})" for label, count in labels.value_counts(sort=False).items()]
+    return ", ".join(texts[:10]) + (f" and {len(texts) - 10} more" if len(texts) > 10 else "")

@@ -7,7 +7,6 @@ group than to the next.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -50,27 +49,25 @@ def detect_replicates(X: pd.DataFrame, target: np.ndarray | None) -> IndexArray 
     residuals = _remove_response_effect(tables, target)
     close_rows = _propose_by_distance(values, residuals[0])
     residuals = residuals.astype(np.float32)
-    if target.dtype.kind != "f":
-        residuals = _equalize_class_spreads(residuals, target)
+    # Each class gets a median radius of 1, so that the rows of a tight class are not close.
+    for label in range(target.max() + 1 if target.dtype.kind != "f" else 0):
+        members = residuals.compress(target == label, axis=1)
+        members -= _compute_high_median(members)
+        radii = _compute_high_median(np.vecdot(members, members))[..., None] ** 0.5
+        residuals[:, target == label] = members / radii.clip(1e-6)
 
     groups = _group_copies(values)
-    rows = np.unique(groups, return_index=True)[1]
-    for is_named, proposals in (
-        (True, _propose_by_name(X.index)),
-        (False, _propose_by_order(target)),
-        (False, close_rows),
-        (False, _propose_by_response(target)),
-    ):
+    by_name = _propose_by_name(X.index)
+    for proposals in (by_name, _propose_by_order(target), close_rows, _propose_by_response(target)):
+        # One row represents each group, so that its members are no evidence for another merge.
+        rows = np.unique(groups, return_index=True)[1]
         candidates = [pd.factorize(proposal[rows])[0] for proposal in proposals]
-        alpha = ALPHA_FOR_NAMES if is_named else ALPHA
+        alpha = ALPHA_FOR_NAMES if proposals is by_name else ALPHA
         scores = [_test_groups(labels, rows, residuals, target, alpha) for labels in candidates]
-        if not any(scores):
-            continue
-        best = candidates[np.argmax(scores)]
-        if is_named or not _is_design_factor(best, columns[rows]):
-            groups = best[groups]
-            # One row represents each group, so that its members are no evidence for another merge.
-            rows = np.unique(groups, return_index=True)[1]
+        if any(scores):
+            best = candidates[np.argmax(scores)]
+            if proposals is by_name or not _is_design_factor(best, columns[rows]):
+                groups = best[groups]
     groups = _ungroup_whole_classes(groups, target)
     return groups if 3 <= groups.max() + 1 < len(X) else None
 
@@ -85,35 +82,27 @@ def _standardize_columns(X: FloatArray) -> FloatArray:
 
 def _remove_response_effect(tables: FloatArray, target: np.ndarray) -> FloatArray:
     """Subtract the class means, or a polynomial in a continuous response, from each table."""
-    levels, level_indices = np.unique(target, return_inverse=True)
+    levels = np.unique(target)
     if target.dtype.kind == "f" and len(levels) > 1:
         degree = min(max(len(levels) // 3, 1), 3)
         design = np.vander((target - target.mean()) / target.std(), degree + 1)
     else:
-        design = np.eye(len(levels))[level_indices]
+        design = target[:, None] == levels
     basis = np.linalg.qr(design).Q
     return tables - basis @ (basis.T @ tables)
 
 
-def _equalize_class_spreads(residuals: FloatArray, target: IndexArray) -> FloatArray:
-    """Scale each class to a median radius of 1, so that the rows of a tight class are not close."""
-    scaled = np.empty_like(residuals)
-    for label in range(target.max() + 1):
-        members = residuals.compress(target == label, axis=1)
-        middle = [members.shape[1] // 2]
-        members -= np.sort(members, axis=1)[:, middle]
-        radii = np.sort(np.vecdot(members, members))[:, middle, None] ** 0.5
-        scaled[:, target == label] = members / radii.clip(1e-6)
-    return scaled
+def _compute_high_median(values: np.ndarray) -> np.ndarray:
+    """Return the upper median along axis 1, which is much faster than `np.median`."""
+    return np.sort(values, axis=1)[:, [values.shape[1] // 2]]
 
 
 def _group_copies(X: FloatArray) -> IndexArray:
     """Group identical rows, unless discrete values explain them."""
     groups = pd.factorize((X * np.sqrt(np.arange(1, 1 + X.shape[1]))).sum(axis=1))[0]
     n_distinct = groups.max() + 1
-    if n_distinct < len(X) and np.median(pd.DataFrame(X).nunique()) < n_distinct / 2:
-        return np.arange(len(X))
-    return groups
+    is_discrete = n_distinct < len(X) and np.median(pd.DataFrame(X).nunique()) < n_distinct / 2
+    return np.arange(len(X)) if is_discrete else groups
 
 
 def _propose_by_name(names: pd.Index) -> Iterator[IndexArray]:
@@ -135,46 +124,37 @@ def _propose_by_order(target: np.ndarray) -> Iterator[IndexArray]:
             yield np.arange(len(target)) // size
 
 
-def _propose_by_distance(X: FloatArray, residuals: FloatArray) -> Iterator[IndexArray]:
+def _propose_by_distance(X: FloatArray, residuals: FloatArray) -> list[IndexArray]:
     """Group the rows that are too close for chance, relative to a neighbor of each rank."""
-    links: defaultdict[int, list[IndexArray]] = defaultdict(list)
+    proposals = np.tile(np.arange(len(X)), (len(NEIGHBOR_RANKS), 1))
     for rows in np.array_split(X.sum(axis=1).argsort(), 1 + len(X) // BLOCK_ROWS):
-        distances = _compute_squared_distances(residuals[rows])
+        distances = residuals[rows] @ (-2 * residuals[rows].T)
+        squared_lengths = distances.diagonal() / -2
+        distances += squared_lengths + squared_lengths[:, None]
         sorted_distances = np.sort(distances)
-        for rank in {min(rank, len(rows) // 3) for rank in NEIGHBOR_RANKS}:
+        for groups, rank in zip(proposals, np.minimum(NEIGHBOR_RANKS, len(rows) // 3), strict=True):
             near, far = sorted_distances[:, [rank, 2 * rank]].clip(1e-12).T
             # In d intrinsic dimensions, twice as many neighbors lie 2 ** (1 / d) times as far
             # away. The lower d is, the closer independent samples come by chance.
             chance_limit = (0.01 / len(X)) ** np.log2(np.median(far / near))
             limits = near * np.clip(chance_limit, 0.01**2, 0.7**2) * (near > 1e-12)
-            first, second = np.divmod(np.flatnonzero(distances < limits[:, None]), len(rows))
-            pairs = np.array([first, second])[:, first < second]
+            pairs = np.array(np.divmod(np.flatnonzero(distances < limits[:, None]), len(rows)))
+            pairs = pairs[:, pairs[0] < pairs[1]]
             # Equal residuals are not enough: a design repeats them at different responses.
             differences = X[rows[pairs[0]]] - X[rows[pairs[1]]]
-            is_close = np.vecdot(differences, differences) < limits[pairs].min(axis=0)
-            links[rank].append(rows[pairs[:, is_close]])
-    for pairs in map(np.hstack, links.values()):
-        if pairs.size:
-            graph = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(X), len(X)))
-            yield connected_components(graph, directed=False)[1]
-
-
-def _compute_squared_distances(X: FloatArray) -> FloatArray:
-    distances = X @ (-2 * X.T)
-    squared_lengths = distances.diagonal() / -2
-    distances += squared_lengths
-    distances += squared_lengths[:, None]
-    return distances
+            pairs = pairs[:, np.vecdot(differences, differences) < limits[pairs].min(axis=0)]
+            if pairs.size:
+                graph = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=distances.shape)
+                groups[rows] = rows[connected_components(graph, directed=False)[1]]
+    return [groups for groups in proposals if (groups != np.arange(len(X))).any()]
 
 
 def _propose_by_response(target: np.ndarray) -> Iterator[IndexArray]:
     """Group equal values of a continuous response, if most values repeat."""
-    if target.dtype.kind != "f":
-        return
     levels = pd.factorize(target)[0]
     sizes = np.bincount(levels)
-    if (median_size := np.median(sizes)) >= 2:
-        is_blank = sizes[levels] > 4 * median_size
+    if target.dtype.kind == "f" and np.median(sizes) >= 2:
+        is_blank = sizes[levels] > 4 * np.median(sizes)
         yield np.where(is_blank, -1 - np.arange(len(target)), levels)
 
 
@@ -191,10 +171,9 @@ def _test_groups(
     groups = _ungroup_whole_classes(groups, target)
     sizes = np.bincount(groups)
     n_inside, n_across, dof = len(rows) - len(sizes), len(sizes) - 1, len(rows) - 3
-    if n_inside < 1 or n_across < 2:
-        return 0
     means = (np.bincount(groups, target) / sizes)[groups]
-    if np.sum((target - means) ** 2) / n_inside > np.var(target) / 2:  # batches, not specimens
+    is_batch = np.sum((target - means) ** 2) > n_inside * np.var(target) / 2
+    if n_inside < 1 or n_across < 2 or is_batch:
         return 0
     statistics = np.full(len(residuals), np.inf)
     for is_shuffled in (False, True):

@@ -1,7 +1,6 @@
 """The column "set", which marks each row as calibration or test."""
 
 import re
-from collections.abc import Hashable
 
 import pandas as pd
 
@@ -13,16 +12,14 @@ _LABEL = re.compile(
 )
 
 
-def find_set_column(meta: pd.DataFrame) -> Hashable | None:
-    """Return the name of the column "set", in any letter case, or None."""
-    return next((name for name in meta if str(name).strip().casefold() == "set"), None)
-
-
 def parse_set_labels(meta: pd.DataFrame) -> pd.Series | None:
-    """Return "calibration", "test" or NaN for each row, or None if no column marks a split."""
-    if (name := find_set_column(meta)) is None:
+    """Return "calibration", "test" or NaN for each row, or None if no column marks a split.
+
+    The result has the name of that column, which is "set" in any letter case.
+    """
+    if not (names := [name for name in meta if str(name).strip().casefold() == "set"]):
         return None
-    cells = meta[name].astype(str).fillna("").str.strip().str.casefold()
+    cells = meta[names[0]].astype(str).fillna("").str.strip().str.casefold()
     labels = cells.map(lambda cell: match.lastgroup if (match := _LABEL.fullmatch(cell)) else None)
     # Unknown cells beside "test" alone are another factor, such as test and control.
     max_unknown_count = labels.count() - 1 if (labels == "calibration").any() else 0
@@ -36,11 +33,3 @@ def has_marked_split(meta: pd.DataFrame) -> bool:
     """Return whether the column "set" marks both calibration rows and test rows."""
     labels = parse_set_labels(meta)
     return labels is not None and labels.nunique() == 2
-
-
-def replace_set_labels(meta: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
-    """Return a copy with `labels` in the column that marks a split, if there is one."""
-    meta = meta.copy()
-    if parse_set_labels(meta) is not None:
-        meta[find_set_column(meta)] = labels
-    return meta

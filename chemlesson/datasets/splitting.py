@@ -2,7 +2,8 @@
 
 import warnings
 from dataclasses import replace
-from typing import Literal, get_args
+from itertools import product
+from typing import Literal
 from weakref import WeakSet
 
 import numpy as np
@@ -13,11 +14,9 @@ from chemlesson.arrays import BoolArray, FloatArray, IndexArray
 from chemlesson.checks import check_choice, check_fraction, check_integer
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.datasets.replicates import detect_replicates
-from chemlesson.datasets.set_column import has_marked_split, replace_set_labels
+from chemlesson.datasets.set_column import has_marked_split, parse_set_labels
 from chemlesson.formatting import format_count, format_list
 from chemlesson.limits import MAX_CLASSES, check_table_size
-
-type SplitMethod = Literal["stratified", "kennard_stone"]
 
 DETECTED_GROUPS_NAME = "detected replicates"
 MAX_NUMERIC_STRATA = 20  # integer class codes, or quantile bins of a continuous response
@@ -32,7 +31,7 @@ def split_dataset(
     dataset: Dataset,
     *,
     test_size: float = 0.25,
-    method: SplitMethod = "stratified",
+    method: Literal["stratified", "kennard_stone"] = "stratified",
     seed: int | None = 0,
 ) -> tuple[Dataset, Dataset]:
     """Divide the samples into a calibration set and a test set, keeping replicates together.
@@ -70,11 +69,9 @@ def split_dataset(
     (30, 10)
     """
     if not isinstance(dataset, Dataset):
-        raise TypeError(
-            f"dataset must be a Dataset; got {type(dataset).__name__}. Pass Dataset(X, y)."
-        )
+        raise TypeError(f"dataset is a {type(dataset).__name__}. Pass Dataset(X, y) instead.")
     test_size = check_fraction("test_size", test_size, inclusive=False)
-    check_choice("method", method, get_args(SplitMethod.__value__))
+    check_choice("method", method, ("stratified", "kennard_stone"))
     rng = np.random.default_rng(None if seed is None else check_integer("seed", seed, 0))
     check_table_size(*dataset.X.shape)
     if dataset not in _warned_datasets and has_marked_split(dataset.meta):
@@ -84,7 +81,6 @@ def split_dataset(
             stacklevel=2,
         )
         _warned_datasets.add(dataset)
-    dataset = dataset.assign(y=dataset.y, groups=dataset.groups)  # aligns both with X
     for name, column in (("y", dataset.y), ("groups", dataset.groups)):
         if column is not None and len(names := column.index[column.isna()]):
             raise ValueError(
@@ -103,8 +99,9 @@ def split_dataset(
         is_test = _select_by_kennard_stone(X, groups, test_size)[groups]
     else:
         is_test = _select_by_strata(target, groups, test_size, rng)[groups]
-    labels = pd.Series(np.where(is_test, "test", "calibration"), X.index)
-    dataset = replace(dataset, meta=replace_set_labels(dataset.meta, labels))
+    if (marked := parse_set_labels(dataset.meta)) is not None:
+        labels = pd.Series(np.where(is_test, "test", "calibration"), X.index)
+        dataset = replace(dataset, meta=dataset.meta.assign(**{marked.name: labels}))
     return dataset.subset(~is_test), dataset.subset(is_test)
 
 
@@ -155,16 +152,12 @@ def _balance_split(
     totals, unit = counts.sum(axis=0), np.gcd.reduce(counts.sum(axis=1))
     expected = totals / totals.sum() * unit * np.rint(test_size * totals.sum() / unit)
     # Groups with equal counts are interchangeable, so only one on each side need be tried.
-    kinds = pd.Series(pd.DataFrame(counts).groupby(list(range(len(totals)))).ngroup())
+    kinds = pd.Series(np.unique(counts, axis=0, return_inverse=True)[1])
     while True:
         candidates = np.flatnonzero(~(2 * kinds + is_test).duplicated())
-        sides = (candidates[is_test[candidates] == side][:MAX_SWAP_CANDIDATES] for side in (0, 1))
-        swaps = np.reshape(np.meshgrid(*sides), (2, -1))
-        changes = counts[candidates] * np.where(is_test[candidates], -1, 1)[:, None]
-        moves: list[IndexArray] = [candidates[:0], *candidates[:, None], *swaps.T]
-        tests = is_test @ counts + np.vstack(
-            [0 * totals, changes, counts[swaps[0]] - counts[swaps[1]]]
-        )
+        sides = (candidates[is_test[candidates] == side][:MAX_SWAP_CANDIDATES] for side in (1, 0))
+        moves: list[list[int]] = [[], *candidates[:, None].tolist(), *map(list, product(*sides))]
+        tests = is_test @ counts + np.array([(1 - 2 * is_test[m]) @ counts[m] for m in moves])
 
         # In order of priority: both sets have rows, the calibration has every class, the test set
         # has every required one, and the counts are near the expected ones, the total above all.

@@ -1,4 +1,4 @@
-"""Columns to roles, part 2: the target, the sample names, the groups and the metadata."""
+"""The columns that are not in X: the target, the sample names, the groups and the metadata."""
 
 import re
 from collections.abc import Iterable

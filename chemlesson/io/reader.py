@@ -117,10 +117,10 @@ def _locate_column(tables: list[Table], name: str) -> tuple[Table, int]:
 
 
 def _build_dataset(
-    table: Table, variables: VariableSelection | None, group: list[str], refs: References | None
+    table: Table, variables: VariableSelection | None, group: list[str], source: References | None
 ) -> Dataset:
     """Take the target and each group column from the references if they have them."""
-    target, lookup = table.options.target, refs.read_table(table.options) if refs else None
+    target, lookup = table.options.target, source.read_table(table.options) if source else None
     tables = [lookup, table] if lookup else [table]
     y_table, y_column = (table, None) if target is None else _locate_column(tables, target)
     group_columns = [_locate_column(tables, name) for name in group]
@@ -134,10 +134,11 @@ def _build_dataset(
     index, name_column = labels.name_samples(table, others)
     columns = [values for i, values in others.items() if i != name_column]
     joined, candidates = {}, []  # the columns of the references, and those that may be groups
-    if refs and lookup:
-        key, lookup_key = refs.align_rows(table, others, lookup) or (None, None)
+    if source and lookup:
+        key, lookup_key = source.align_rows(table, others, lookup) or (None, None)
         joined = labels.read_columns(lookup, [lookup_key, y_column if y_table is lookup else None])
-        if key is not None and lookup.rows[lookup.is_filled.any(axis=1)].size > len({*lookup.rows}):
+        matched_rows = lookup.rows[lookup.is_filled.any(axis=1)]
+        if key is not None and len(set(matched_rows)) < len(matched_rows):
             candidates.append(others[key])  # replicates share a reference row
     for values in joined.values():
         duplicates = [other for other in others.values() if other.name == values.name]

@@ -1,4 +1,4 @@
-"""Columns to roles, part 1: which columns make up X."""
+"""Classify the columns of a table, and select those of X."""
 
 import re
 from collections import Counter, defaultdict

@@ -14,7 +14,7 @@ def assert_same_partition(actual, expected):
 
 @pytest.mark.parametrize("pattern", ["J{:02} {}", "J{:02}{}", "jar_{}_rep{}", "{}-{}.spc"])
 @pytest.mark.parametrize("seed", range(3))
-def test_names_reveal_noisy_replicates_in_any_row_order(pattern, seed):
+def test_names_identify_noisy_replicates_in_any_row_order(pattern, seed):
     X, y, specimens = make_replicates(seed, n_variables=15, noise=0.9)
     suffixes = ("123" if "rep" in pattern else "abc") * 30
     names = np.array(list(map(pattern.format, specimens, suffixes, strict=True)))
@@ -168,6 +168,7 @@ INDEPENDENT_SAMPLES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("simulate", INDEPENDENT_SAMPLES.values(), ids=INDEPENDENT_SAMPLES)
 def test_independent_samples_are_not_grouped(simulate):
     studies = [simulate(np.random.default_rng(seed)) for seed in range(40)]

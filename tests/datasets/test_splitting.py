@@ -121,3 +121,11 @@ def test_assign_aligns_by_label_and_leaves_the_original_unchanged():
     for value, message in (([1, 2], "3 samples"), ("Day", "mean 'day'"), (pd.Series([1]), "index")):
         with pytest.raises(ValueError, match=message):
             data.assign(groups=value)
+
+
+def test_the_constructor_aligns_the_response_and_the_groups():
+    X = pd.DataFrame({"x": [1, 2]}, ["a", "b"])
+    data = cl.Dataset(X, pd.Series({"b": 20, "a": 10}), ["g", "h"])
+    assert data.y.tolist() == [10, 20] and data.subset("b").groups.to_dict() == {"b": "h"}
+    with pytest.raises(ValueError, match="each of the 2 samples"):
+        cl.Dataset(X, [1, 2, 3])

@@ -57,7 +57,7 @@ def test_a_file_reads_the_same_however_it_was_saved(read_text, text):
 
 
 @pytest.mark.parametrize("gap", [" ", "\u00a0", "\u202f", "'"])
-def test_gaps_in_every_number_do_not_hide_the_separator(read_text, gap):
+def test_group_marks_in_every_number_do_not_affect_separator_detection(read_text, gap):
     data = read_text("ID;fat;a;b\nP1;x;1_200,5;3_400,25\nP2;y;5_600,5;7_800,75\n".replace("_", gap))
     assert data.X.to_numpy().tolist() == [[1200.5, 3400.25], [5600.5, 7800.75]]
 
@@ -106,7 +106,7 @@ def test_workbooks(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_any_numbers_survive_a_round_trip(read_text, seed):
+def test_any_numbers_are_unchanged_by_a_round_trip(read_text, seed):
     rng = np.random.default_rng(seed)
     values = rng.normal(size=(9, 6)) * 10.0 ** rng.integers(-9, 9, 6)
     table = pd.DataFrame(values, columns=["fat", *"abcde"])
@@ -154,7 +154,7 @@ def test_repeated_sample_numbers_are_not_mistaken_for_row_numbers(read_text):
         ("fat,a,b\nCase,.1,.2\ncase,.3,.5\nctl,.2,.1\n", "differ only in letter case"),
     ],
 )
-def test_an_unclear_file_gets_a_message_with_the_cause(read_text, text, message):
+def test_an_invalid_file_raises_an_error_with_the_cause(read_text, text, message):
     with pytest.raises(ValueError, match=message):
         read_text(text)
 

@@ -91,12 +91,12 @@ def test_replicates_share_a_row_and_form_a_group():
 
 
 def test_classes_groups_and_sets_come_from_the_references():
-    jars, sets = [f"J{i // 2}" for i in range(12)], ["train", "train", "test"] * 4
-    references = REFERENCES.assign(fat=CLASSES, jar=jars, set=sets, day=2)[::-1]
-    data = read_pair(SPECTRA.assign(day=1), format_csv(references, sep=";"), group="jar")
-    assert data.y.tolist() == CLASSES and data.groups.tolist() == jars
+    specimens, sets = [f"J{i // 2}" for i in range(12)], ["train", "train", "test"] * 4
+    references = REFERENCES.assign(fat=CLASSES, specimen=specimens, set=sets, day=2)[::-1]
+    data = read_pair(SPECTRA.assign(day=1), format_csv(references, sep=";"), group="specimen")
+    assert data.y.tolist() == CLASSES and data.groups.tolist() == specimens
     assert list(data.test.X.index) == NAMES[2::3]
-    assert list(data.meta) == ["day", "jar", "set", "day (references)"]
+    assert list(data.meta) == ["day", "specimen", "set", "day (references)"]
 
 
 def test_a_copy_of_the_target_stays_out_of_x():
@@ -201,3 +201,10 @@ def test_a_sheet_serves_a_test_file_that_lacks_it():
 def test_measurements_without_a_header():
     data = read_pair(format_csv(SPECTRA, header=False), REFERENCES[::-1], header=False)
     assert data.y.tolist() == FAT and data.X.shape == (12, 8)
+
+
+def test_an_identifier_in_the_references_groups_the_matched_samples():
+    references = REFERENCES.assign(fat=CLASSES, **{"Animal ID": np.repeat(list("abcdef"), 2)})
+    data = read_pair(references=references[1:])
+    assert data.groups[1:].tolist() == list("abbccddeeff")
+    assert data.meta.loc["S01"].isna().all() and pd.isna(data.y["S01"])

@@ -25,10 +25,10 @@ SERIES = [f"nir{i}" for i in range(30)]
 COUNTS = (X * 1000).round()
 
 
-def apply_suggestion(read_text, cause, position=0, **options):
+def apply_suggestion(read_text, cause, argument_index=0, **options):
     with pytest.raises(ValueError, match=cause) as error:
         read_text(**options)
-    argument = ARGUMENT.findall(str(error.value))[position]
+    argument = ARGUMENT.findall(str(error.value))[argument_index]
     return read_text(**options | eval(f"dict({argument})"))
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, ClassVar
 
 from jupyter_server.serverapp import ServerApp
+from jupyter_server.utils import ApiPath
 from jupyterlab.labapp import LabApp
 
 from chemlesson_course.lab import autorun
@@ -39,7 +40,7 @@ class LessonServer(ServerApp):
     async def _start_spare_kernel(self) -> None:
         arguments = [f"--IPKernelApp.code_to_run={autorun.PRELOAD_CODE}"]
         self._spare_kernel_id = await self.kernel_manager.start_kernel(
-            path="", kernel_name=KERNEL_NAME, extra_arguments=arguments
+            path=ApiPath(""), kernel_name=KERNEL_NAME, extra_arguments=arguments
         )
 
     async def _create_session(self, create_session: Any, **options: Any) -> dict[str, Any]:

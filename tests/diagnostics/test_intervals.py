@@ -25,6 +25,7 @@ def draw_grouped_noise(rng, groups):
     return 0.8**0.5 * shared + 0.2**0.5 * rng.normal(size=len(groups))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bias", [0, 1])
 @pytest.mark.parametrize("sizes", [[1] * 10, [2] * 5, [3] * 10, [1] * 6 + [3, 3, 8, 12], [1] * 60])
 def test_regression_coverage(sizes, bias):

@@ -12,13 +12,13 @@ def test_elbow_skips_a_model_that_loses_to_the_mean():
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_the_selected_model_beats_the_mean_whenever_any_does(rule):
+def test_the_selected_model_is_below_the_baseline_whenever_any_is(rule):
     rng = np.random.default_rng(0)
     msep = 1 + rng.normal(size=(5000, 5)) * rng.choice([1e-4, 0.1], (5000, 1))
     selected = ErrorCurves(msep, rng.random(msep.shape)).select_n_components(rule)
-    beats_mean = msep[np.arange(5000), selected] < msep[:, 0]
-    assert (beats_mean == (msep.argmin(axis=1) > 0)).all()
-    assert (selected[~beats_mean] == 0).all()
+    is_below_baseline = msep[np.arange(5000), selected] < msep[:, 0]
+    assert (is_below_baseline == (msep.argmin(axis=1) > 0)).all()
+    assert (selected[~is_below_baseline] == 0).all()
 
 
 def test_no_more_components_are_suggested_than_there_are_variables():

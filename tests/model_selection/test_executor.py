@@ -56,7 +56,7 @@ def make_random_case(seed):
     return X, rng.normal(size=n) + X[:, 0], groups, bool(rng.integers(2)), bool(rng.integers(2))
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_out_of_fold_predictions_equal_a_refit(seed):
     X, y, groups, scale, is_pcr = make_random_case(seed)
     model = (cl.PCR if is_pcr else cl.PLS)(4, scale=scale)

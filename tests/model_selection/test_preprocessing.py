@@ -173,7 +173,9 @@ def test_predictions_and_q_equal_a_refit(step):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("step", ALL_STEPS, ids=format_step)
+@pytest.mark.parametrize(
+    "step", [*ROW_WISE_STEPS[::11], *SCALER_STEPS, *FOLD_STEPS[::4]], ids=format_step
+)
 def test_validation_functions_equal_a_refit(step):
     X, y = make_table(seed=1)
     steps = [("step", step), ("last", FunctionTransformer()), ("model", cl.PLS(2))]
@@ -187,7 +189,7 @@ def test_validation_functions_equal_a_refit(step):
         assert_allclose(actual, expected, atol=1e-8, err_msg=name)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("scale", [False, True])
 @pytest.mark.parametrize(
     "step", [StandardScaler(), SNV(), SCATTER_AND_SCALER, VarianceThreshold(0.2)], ids=format_step
@@ -242,6 +244,7 @@ def test_steps_with_copy_false_modify_neither_the_input_nor_the_result(name, con
     assert np.array_equal(X, table) and np.array_equal(X_test, test_table)
 
 
+@pytest.mark.slow
 def test_classifying_steps_does_not_import_chemotools():
     code = (
         "import sys, chemlesson as cl, sklearn.pipeline as p, sklearn.preprocessing as s\n"

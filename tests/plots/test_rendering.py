@@ -30,7 +30,11 @@ def render_texts(result):
 )
 @pytest.mark.parametrize(
     "target",
-    [y, pytest.param(y > 0, marks=pytest.mark.slow), np.arange(30) % 3],
+    [
+        y,
+        pytest.param(y > 0, marks=pytest.mark.slow),
+        pytest.param(np.arange(30) % 3, marks=pytest.mark.slow),
+    ],
     ids=["continuous", "binary", "multiclass"],
 )
 def test_every_result_has_a_summary_and_renders(function, target):

@@ -62,6 +62,7 @@ def assert_equal_to_plain_render(panel):
     assert np.array_equal(actual, expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variation", VARIATIONS)
 def test_variation_equals_plain_render(variation):
     @cl.explore(n=widgets.IntSlider(0, max=1))

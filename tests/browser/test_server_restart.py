@@ -63,7 +63,7 @@ def test_old_tab_never_saves_and_new_tab_offers_the_translated_copy(tmp_path):
             page.get_by_text("my_edit = 1").click()
             page.keyboard.press("End")
             with page.expect_response(
-                lambda response: "my_edit = 12" in (response.request.post_data or "")
+                lambda response: response.request.method == "PUT" and "/contents/" in response.url
             ):
                 page.keyboard.type("2")
             assert nbformat.read(path, 4).cells[0].source == "my_edit = 12"

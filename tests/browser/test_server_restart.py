@@ -14,7 +14,6 @@ from tools.browser import (
     click_menu_item,
     open_lesson,
     run_server,
-    scroll_to_panel,
     wait_until_ready,
 )
 
@@ -70,7 +69,8 @@ def test_old_tab_never_saves_and_new_tab_offers_the_translated_copy(tmp_path):
 
             assert page.get_by_role("menuitem", name="运行", exact=True).is_visible()
             expect(page.get_by_role("alert").filter(has_text="另一种语言")).to_be_visible()
-            page.get_by_role("button", name="00_start_here_new1.ipynb").click()
+            page.locator(".jp-toast-button", has_text="00_start_here_new1.ipynb").click()
             heading = page.locator(".jp-Cell h1:visible")
             expect(heading).to_contain_text("从这里开始", timeout=TIMEOUT_MS)
-            assert scroll_to_panel(page).locator(".widget-slider").count() == 2
+            page.locator("[data-chemlesson-state=ready]:visible").wait_for()
+            assert page.locator(".jp-Notebook:visible .chemlesson-status").count() == 0

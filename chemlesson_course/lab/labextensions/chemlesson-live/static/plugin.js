@@ -298,8 +298,8 @@ class PanelController {
 function offerCurrentCopy({ commands }, path) {
   const currentPath = CONFIG.currentCopies[getLessonName(path)];
   if (!getShippedCells(path) || path === currentPath) return;
-  const callback = () => commands.execute("docmanager:open", { path: currentPath });
-  const options = { autoClose: false, actions: [{ label: currentPath, callback }] };
+  const action = { label: currentPath, commandId: "docmanager:open", args: { path: currentPath } };
+  const options = { autoClose: false, actions: [action] };
   commands.execute("apputils:notify", { message: CONFIG.messages.outdatedCopy, options });
 }
 

@@ -23,9 +23,10 @@ from chemlesson.diagnostics.bias import reconcile
 from chemlesson.diagnostics.evaluation import evaluate_model
 from chemlesson.diagnostics.outliers import diagnose
 from chemlesson.io.reader import read_table
-from chemlesson.model_selection.comparison import compare_models, nested_cv
+from chemlesson.model_selection.comparison import compare_models
 from chemlesson.model_selection.cross_validation import cross_validate
 from chemlesson.model_selection.ledger import ledger
+from chemlesson.model_selection.nested import nested_cv
 from chemlesson.model_selection.permutation import permutation_test
 from chemlesson.model_selection.repeated import repeated_cv
 from chemlesson.models.estimators import PCR, PLS, PLSDA

@@ -13,7 +13,6 @@ from babel.messages.pofile import read_po
 type Language = Literal["en", "zh"]
 
 LANGUAGES: tuple[Language, ...] = get_args(Language.__value__)
-HTML_LANGUAGE_TAGS: dict[Language, str] = {"en": "en", "zh": "zh-CN"}
 LANGUAGE_FILE = ".chemlesson-language"  # the launcher writes it beside the lessons
 LOCALE_DIRECTORY = Path(__file__).with_name("locales")
 

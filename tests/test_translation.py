@@ -91,9 +91,9 @@ def test_the_chinese_edition_has_the_same_files_and_code(tmp_path):
 @pytest.mark.parametrize("lesson_id", LESSONS)
 def test_both_editions_have_the_same_slides(lesson_id):
     notebook = nbformat.read(LESSONS[lesson_id], 4)
-    expected = [slide.kind for slide in build_slides(notebook)]
+    expected = [slide.kind for slide in build_slides(notebook.cells)]
     translate_cells(notebook.cells, "zh", lesson_id)
-    assert [slide.kind for slide in build_slides(notebook)] == expected
+    assert [slide.kind for slide in build_slides(notebook.cells)] == expected
 
 
 def test_check_follows_the_language_of_the_directory(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from weakref import WeakSet
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import pairwise_distances_chunked
+import sklearn
 
 from chemlesson.arrays import BoolArray, FloatArray, IndexArray
 from chemlesson.checks import check_choice, check_fraction, check_integer
@@ -181,7 +181,7 @@ def _select_by_kennard_stone(X: pd.DataFrame, groups: IndexArray, test_size: flo
         )
     means = X.groupby(groups).mean()
     points: FloatArray = np.nan_to_num(means.to_numpy() - means.mean().to_numpy())
-    farthest = pairwise_distances_chunked(
+    farthest = sklearn.metrics.pairwise_distances_chunked(
         points, reduce_func=lambda distances, _: distances.max(axis=1), working_memory=8
     )
     # Start at one end of the farthest pair, then add the group farthest from all selected ones.

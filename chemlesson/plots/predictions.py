@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, Protocol, cast
 
 import pandas as pd
-from sklearn.metrics import auc, roc_curve
+import sklearn
 
 from chemlesson.formatting import format_list
 from chemlesson.models.targets import choose_positive_class
@@ -79,10 +79,10 @@ def plot_roc(result: Result, *, ax: Axes | None = None, positive_class: Hashable
     with style.use_axes(ax) as ax:
         handles, labels = [], []
         for index, (label, score) in enumerate(scores.items()):
-            x, y, _ = roc_curve((reference == label).to_numpy(dtype=bool), score)
+            x, y, _ = sklearn.metrics.roc_curve((reference == label).to_numpy(dtype=bool), score)
             color, _, line_style = style.get_series_style(index, len(scores))
             handles += ax.plot(x, y, color=color, linestyle=line_style, linewidth=2.5)
-            area = auc(x, y)
+            area = sklearn.metrics.auc(x, y)
             labels.append(f"{style.shorten_name(label)}: AUC {area:.3f}")
         ax.plot([0, 1], [0, 1], ":", color=style.MUTED, linewidth=1.5, zorder=0)
         ax.text(0.6, 0.58, "chance", color=style.MUTED, va="top")

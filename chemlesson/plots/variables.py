@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import PCA
+import sklearn
 
 from chemlesson.arrays import FloatArray
 from chemlesson.checks import check_integer
@@ -67,9 +67,13 @@ def plot_loadings(
     >>> ax.get_title()
     'Loadings: Component 1 (71.0% of X)'
     """
-    estimator = get_final_estimator(model, dataset, (PLS, PCR, PLSDA, PCA))
+    estimator = get_final_estimator(model, dataset, (PLS, PCR, PLSDA, sklearn.decomposition.PCA))
     labels = describe_components(estimator, components)
-    loadings = estimator.components_.T if isinstance(estimator, PCA) else estimator.loadings_
+    loadings = (
+        estimator.components_.T
+        if isinstance(estimator, sklearn.decomposition.PCA)
+        else estimator.loadings_
+    )
     names = [label.replace(" (", "\n(" if len(labels) > 1 else " (") for label in labels.values()]
     table = pd.DataFrame(loadings[:, list(labels)], get_model_variables(model, dataset), names)
     title = f"Loadings: {names[0]}" if len(names) == 1 else "Loadings"

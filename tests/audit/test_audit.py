@@ -145,7 +145,7 @@ def test_integer_codes_need_a_task():
     with pytest.raises(ValueError, match='task="classification" or task="regression"'):
         cl.audit_model(coded)
     assert set(cl.audit_model(coded, task="classification").model.predict(data.X)) == {0, 1}
-    assert cl.audit_model(coded, task="regression").nested.balanced_accuracy is None
+    assert cl.audit_model(coded, task="regression").model.predict(data.X).dtype == float
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ python start.py --solutions         the same, with the worked answers
 python start.py --report NOTEBOOK   run a notebook and export it as one HTML file
 python start.py site [DIRECTORY]    build the course as a static website, by default in site/
 python start.py test [OPTIONS]      run the quick tests, or every test with --all
-python start.py lint                run ruff, mypy and the import rules
+python start.py lint                run ruff and mypy
 python start.py refresh [LESSONS]   store fresh outputs in notebooks/
 python start.py translations        list the paragraphs that need a new translation
 python start.py benchmark [PARTS]   time the package beside its peers

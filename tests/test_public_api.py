@@ -1,12 +1,35 @@
-"""What `import chemlesson` loads, and the docstrings of its public names."""
+"""The import rules, and the docstrings of its public names."""
 
 import inspect
 import subprocess
 import sys
 
+import grimp
 import pytest
 
 import chemlesson as cl
+
+# A module imports only from later layers. Those in one set do not import each other.
+LAYERS = {
+    None: ["tools", "chemlesson_course", "chemlesson"],
+    "chemlesson_course": ["cli", {"assignments", "lab", "site", "slides"}],
+    "chemlesson": [
+        {"audit", "exercises", "widgets"},
+        "diagnostics",
+        "model_selection",
+        "plots",
+        {"io", "models"},
+        "datasets",
+    ],
+}
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_imports_point_one_way(package):
+    graph = grimp.build_graph(*LAYERS[None], exclude_type_checking_imports=True, cache_dir=None)
+    graph.remove_module("chemlesson.__main__")  # starts the command
+    containers = {package} if package else None
+    assert graph.find_illegal_dependencies_for_layers(LAYERS[package], containers) == set()
 
 
 def test_import_loads_neither_the_audit_nor_the_course():

@@ -94,7 +94,6 @@ def run_command(arguments: list[str]) -> None:
             run_python("-m", "ruff", "check")
             run_python("-m", "ruff", "format", "--check")
             run_python("-m", "mypy")
-            run_python("-c", "from importlinter.cli import lint_imports_command as run; run()")
         case ["translations"]:
             install_requirements("requirements.txt")
             run_python("-m", "tools.update_translations")

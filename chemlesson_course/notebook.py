@@ -4,6 +4,7 @@ A cell is a dict as in the JSON file, or an nbformat node. The launcher imports 
 nbformat and matplotlib are imported only by the functions that use them.
 """
 
+import ast
 import re
 import warnings
 from collections.abc import Iterable, Mapping
@@ -16,12 +17,14 @@ from chemlesson.resources import get_resource_directory
 from chemlesson.translation import Language, translate_cells
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     from nbformat import NotebookNode
 
     from chemlesson.widgets.panel import Panel
 
 type Cell = Mapping[str, Any]
 type Namespace = dict[str, Any]
+type CellResult = tuple[str, str, list[Figure]]
 
 # The shipped notebooks, by lesson ID, such as "04".
 LESSONS = {p.name[:2]: p for p in sorted(get_resource_directory("notebooks").glob("*.ipynb"))}
@@ -76,8 +79,22 @@ def get_panel_name(cell: Cell) -> str:
     return "".join(cell["source"]).splitlines()[-1]
 
 
+def execute_cell(cell: Cell, namespace: Namespace) -> CellResult:
+    """Execute a code cell. Return its stdout, the repr of its last expression, and its figures."""
+    import matplotlib.pyplot as plt
+
+    module = ast.parse("".join(cell["source"]))
+    last = module.body.pop() if module.body and isinstance(module.body[-1], ast.Expr) else None
+    with redirect_stdout(StringIO()) as stdout:
+        exec(compile(module, "code cell", "exec"), namespace)
+        value = eval(ast.unparse(last), namespace) if last else None
+    figures = [plt.figure(number) for number in plt.get_fignums()]
+    plt.close("all")
+    return stdout.getvalue(), repr(value), figures
+
+
 def execute_cells(cells: Iterable[Cell], **overrides: object) -> Namespace:
-    """Execute the code cells, and return their globals, with stdout under the key "stdout".
+    """Execute the code cells, and return their globals, with "stdout" and "cell_results".
 
     `overrides` replace variables after the first code cell has run.
     """
@@ -86,13 +103,13 @@ def execute_cells(cells: Iterable[Cell], **overrides: object) -> Namespace:
     plt.switch_backend("agg")  # so that plt.show() opens no window
     warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
     namespace: Namespace = {}
-    with redirect_stdout(StringIO()) as stdout, plt.rc_context():
+    results = []
+    with plt.rc_context():
         for index, cell in enumerate(cell for cell in cells if cell["cell_type"] == "code"):
-            exec(compile("".join(cell["source"]), f"code cell {index}", "exec"), namespace)
+            results.append(execute_cell(cell, namespace))
             if index == 0:
                 namespace.update(overrides)
-            plt.close("all")
-    return namespace | {"stdout": stdout.getvalue()}
+    return namespace | {"stdout": "".join(result[0] for result in results), "cell_results": results}
 
 
 def load_panels(cells: Iterable[Cell]) -> dict[str, Panel]:

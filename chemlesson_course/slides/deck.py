@@ -10,15 +10,19 @@ from typing import Literal
 
 from nbformat import NotebookNode
 
+from chemlesson.translation import Language
 from chemlesson_course.notebook import (
     get_panel_name,
     get_tags,
     get_title,
     is_collapsed,
     parse_heading,
+    read_lesson,
 )
 
-type SlideKind = Literal["title", "guess", "panel", "answer", "habit", "code", "recap"]
+type SlideKind = Literal[
+    "title", "explanation", "result", "guess", "panel", "answer", "habit", "code", "recap", "next"
+]
 
 ANSWER_HEADING_LEVEL = 4
 # The height that an answer leaves for its outputs, and the minimum for a figure, in table rows.
@@ -26,6 +30,7 @@ MAX_OUTPUT_ROWS, FIGURE_ROWS = 11, 9
 
 _ANSWER = re.compile(r"\*\*(?:(?!\*\*).)+\*\*", re.DOTALL)  # the whole paragraph is bold
 _HABIT = re.compile(r"\*\*[^*\d]+(:\*\*|\*\*\N{FULLWIDTH COLON})")  # starts with a bold label
+_LESSON_LINK = re.compile(r"\[(?P<text>[^]]+)\]\((?P<id>\d\d)\w+\.ipynb\)")
 
 
 @dataclass(frozen=True)
@@ -68,53 +73,76 @@ def _paginate(outputs: list[NotebookNode]) -> list[list[NotebookNode]]:
     return pages
 
 
-def _build_body(cells: list[NotebookNode]) -> Iterator[Slide]:
-    """Yield the slides between the title and the recap."""
+def _build_main_path(cells: list[NotebookNode]) -> Iterator[Slide]:
+    """Yield the slides of `cells`, which end with the heading of the recap."""
     heading = previous_heading = ""
     is_hidden = False
     guess: Slide | None = None  # the guess that awaits its answer
     code_slide: Slide | None = None
-    answer_outputs: list[NotebookNode] = []
-    for index, cell in enumerate(cells[:-3]):
+    outputs: list[NotebookNode] = []  # of the `slide` cells since the last Markdown cell
+    for index, cell in enumerate(cells):
+        tags = get_tags(cell)
         if cell.cell_type == "code":
-            tags = get_tags(cell)
             if "panel" in tags:
                 yield Slide("panel", heading, panel_name=get_panel_name(cell))
             elif "slide-code" in tags:
                 code_slide = Slide("code", heading, code=cell.source, outputs=cell.outputs)
                 yield code_slide
-            elif "slide" in tags:
-                answer_outputs += cell.outputs
             elif "setup" in tags and guess and not is_hidden:
                 guess.outputs.extend(cell.outputs)  # the figure that the guess is about
+            elif "slide" in tags:
+                outputs += cell.outputs
             continue
 
-        level, text = parse_heading(cell)
-        if level:
-            is_hidden = is_collapsed(cell)
-        if 0 < level < ANSWER_HEADING_LEVEL:
-            previous_heading, heading = heading, text
-        paragraphs = cell.source.split("\n\n")
-        if _is_guess(cells, index):
-            guess = Slide("guess", heading, paragraphs[-1])
-            yield guess
-        elif is_hidden and _ANSWER.fullmatch(paragraphs[0]):
+        level, title = parse_heading(cell)
+        paragraphs = cell.source.split("\n\n")[bool(level) :]
+        if is_hidden and not level and _ANSWER.fullmatch(paragraphs[0]):
             if code_slide and not guess:
                 # An answer without a guess ends a bug hunt. Show the code again for the hunt.
                 yield replace(code_slide, heading=previous_heading)
-            for outputs in _paginate(answer_outputs):
-                yield Slide("answer", heading, paragraphs[0], outputs=outputs)
-            guess, answer_outputs = None, []
-        yield from (Slide("habit", heading, text) for text in paragraphs if _HABIT.match(text))
+            guess, answer = None, paragraphs.pop(0)
+            yield from (Slide("answer", heading, answer, outputs=o) for o in _paginate(outputs))
+        elif outputs:
+            yield from (Slide("result", heading, outputs=page) for page in _paginate(outputs))
+        outputs = []
+
+        if level:
+            is_hidden = is_collapsed(cell)
+        if 0 < level < ANSWER_HEADING_LEVEL:
+            previous_heading, heading = heading, title
+        question = paragraphs.pop() if _is_guess(cells, index) else ""
+        if "slide" in tags and paragraphs:
+            yield Slide("explanation", heading, "\n\n".join(paragraphs))
+        else:
+            yield from (Slide("habit", heading, text) for text in paragraphs if _HABIT.match(text))
+        if question:
+            yield (guess := Slide("guess", heading, question))
 
 
-def build_slides(cells: list[NotebookNode]) -> list[Slide]:
-    """Return the slides of a lesson in order, or an empty list if it has no guess."""
-    body = list(_build_body(cells))
-    if not any(slide.kind == "guess" for slide in body):
+def _get_opening_question(cells: list[NotebookNode]) -> str:
+    return cells[0].source.split("\n\n")[1]
+
+
+def build_slides(cells: list[NotebookNode], language: Language = "en") -> list[Slide]:
+    """Return the slides of a lesson in order, or an empty list if it has no guess.
+
+    The last slide has the opening question of the next lesson, in `language`.
+    """
+    if not any(parse_heading(cell)[0] == ANSWER_HEADING_LEVEL for cell in cells):
         return []
-    return [
-        Slide("title", get_title(cells), cells[0].source.split("\n\n")[1]),
-        *body,
-        Slide("recap", parse_heading(cells[-3])[1], cells[-2].source),
+    # The recap is the last section that has one cell, a list, between two level 2 headings.
+    levels = [parse_heading(cell)[0] for cell in cells]
+    end = max(
+        index
+        for index, cell in enumerate(cells)
+        if cell.source.startswith("- ") and levels[index - 1 : index + 2] == [2, 0, 2]
+    )
+    slides = [
+        Slide("title", get_title(cells), _get_opening_question(cells)),
+        *_build_main_path(cells[:end]),
+        Slide("recap", parse_heading(cells[end - 1])[1], cells[end].source),
     ]
+    ending = cells[-1].source.rpartition("\n\n")[2]
+    link = _LESSON_LINK.search(ending)
+    question = _get_opening_question(read_lesson(link["id"], language)) if link else ""
+    return [*slides, Slide("next", _LESSON_LINK.sub(r"\g<text>", ending), question)]

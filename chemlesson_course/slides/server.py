@@ -58,7 +58,8 @@ def start_server(cells: list[NotebookNode], port: int, language: Language = "en"
 
     With `port` 0, the system selects a free port. Raises OSError if `port` is not available.
     """
-    sockets, slides, token = bind_sockets(port, HOST), build_slides(cells), secrets.token_hex(24)
+    sockets, token = bind_sockets(port, HOST), secrets.token_hex(24)
+    slides = build_slides(cells, language)
     panel_pattern = "|".join(slide.panel_name for slide in slides if slide.kind == "panel")
     application = Application(
         [("/(?:status)?", _Handler), (f"/panels/({panel_pattern})(/frame)?", _PanelHandler)],

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 type Cell = Mapping[str, Any]
 type Namespace = dict[str, Any]
-type CellResult = tuple[str, str, list[Figure]]
 
 # The shipped notebooks, by lesson ID, such as "04".
 LESSONS = {p.name[:2]: p for p in sorted(get_resource_directory("notebooks").glob("*.ipynb"))}
@@ -64,6 +63,12 @@ def is_collapsed(cell: Cell) -> bool:
     return cell["metadata"].get("jp-MarkdownHeadingCollapsed", False)
 
 
+def get_answer(cell: Cell) -> str:
+    """Return the first paragraph of `cell` if all of it is bold, and otherwise an empty string."""
+    paragraph = "".join(cell["source"]).partition("\n\n")[0]
+    return paragraph if re.fullmatch(r"\*\*(?:(?!\*\*).)+\*\*", paragraph, re.DOTALL) else ""
+
+
 def get_title(cells: list[NotebookNode]) -> str:
     """Return the title of a lesson, such as "04 · Repeated cross-validation"."""
     return parse_heading(cells[0])[1]
@@ -79,7 +84,7 @@ def get_panel_name(cell: Cell) -> str:
     return "".join(cell["source"]).splitlines()[-1]
 
 
-def execute_cell(cell: Cell, namespace: Namespace) -> CellResult:
+def execute_cell(cell: Cell, namespace: Namespace) -> tuple[str, str, list[Figure]]:
     """Execute a code cell. Return its stdout, the repr of its last expression, and its figures."""
     import matplotlib.pyplot as plt
 

@@ -1,5 +1,6 @@
-"""Write the frames, pages and indexes of the site."""
+"""Write the frames, pages, notebooks and indexes of the site."""
 
+import json
 from pathlib import Path
 
 from chemlesson.translation import LANGUAGES
@@ -26,6 +27,9 @@ def build_site(directory: Path, lesson_ids: list[str]) -> None:
             stem, panels = stems[lesson_id], read_manifest(output, manifest_name)
             page = render_lesson(lessons[stem], titles, stem=stem, panels=panels, language=language)
             output.write_file(f"{language}/{stem}.html", page.encode())
+        for lesson_id, stem in stems.items():
+            notebook = json.loads(LESSONS[lesson_id].read_bytes()) | {"cells": lessons[stem]}
+            output.write_file(f"{language}/notebooks/{stem}.ipynb", json.dumps(notebook).encode())
         output.write_file(f"{language}/index.html", render_index(titles, language).encode())
     output.write_file("index.html", render_template("site/home.html.jinja").encode())
     for lesson_id, manifest_name in manifest_names.items():

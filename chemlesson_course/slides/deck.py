@@ -12,6 +12,7 @@ from nbformat import NotebookNode
 
 from chemlesson.translation import Language
 from chemlesson_course.notebook import (
+    get_answer,
     get_panel_name,
     get_tags,
     get_title,
@@ -28,7 +29,6 @@ ANSWER_HEADING_LEVEL = 4
 # The height that an answer leaves for its outputs, and the minimum for a figure, in table rows.
 MAX_OUTPUT_ROWS, FIGURE_ROWS = 11, 9
 
-_ANSWER = re.compile(r"\*\*(?:(?!\*\*).)+\*\*", re.DOTALL)  # the whole paragraph is bold
 _HABIT = re.compile(r"\*\*[^*\d]+(:\*\*|\*\*\N{FULLWIDTH COLON})")  # starts with a bold label
 _LESSON_LINK = re.compile(r"\[(?P<text>[^]]+)\]\((?P<id>\d\d)\w+\.ipynb\)")
 
@@ -96,7 +96,7 @@ def _build_main_path(cells: list[NotebookNode]) -> Iterator[Slide]:
 
         level, title = parse_heading(cell)
         paragraphs = cell.source.split("\n\n")[bool(level) :]
-        if is_hidden and not level and _ANSWER.fullmatch(paragraphs[0]):
+        if is_hidden and get_answer(cell):
             if code_slide and not guess:
                 # An answer without a guess ends a bug hunt. Show the code again for the hunt.
                 yield replace(code_slide, heading=previous_heading)
@@ -128,21 +128,16 @@ def build_slides(cells: list[NotebookNode], language: Language = "en") -> list[S
 
     The last slide has the opening question of the next lesson, in `language`.
     """
-    if not any(parse_heading(cell)[0] == ANSWER_HEADING_LEVEL for cell in cells):
+    levels = "".join(str(parse_heading(cell)[0]) for cell in cells)
+    if str(ANSWER_HEADING_LEVEL) not in levels:
         return []
-    # The recap is the last section that has one cell, a list, between two level 2 headings.
-    levels = [parse_heading(cell)[0] for cell in cells]
-    end = max(
-        index
-        for index, cell in enumerate(cells)
-        if cell.source.startswith("- ") and levels[index - 1 : index + 2] == [2, 0, 2]
-    )
-    slides = [
-        Slide("title", get_title(cells), _get_opening_question(cells)),
-        *_build_main_path(cells[:end]),
-        Slide("recap", parse_heading(cells[end - 1])[1], cells[end].source),
-    ]
+    end = levels.rindex("202") + 1  # the recap is the last lone cell between level 2 headings
     ending = cells[-1].source.rpartition("\n\n")[2]
     link = _LESSON_LINK.search(ending)
     question = _get_opening_question(read_lesson(link["id"], language)) if link else ""
-    return [*slides, Slide("next", _LESSON_LINK.sub(r"\g<text>", ending), question)]
+    return [
+        Slide("title", get_title(cells), _get_opening_question(cells)),
+        *_build_main_path(cells[:end]),
+        Slide("recap", parse_heading(cells[end - 1])[1], cells[end].source),
+        Slide("next", _LESSON_LINK.sub(r"\g<text>", ending), question),
+    ]

@@ -48,13 +48,14 @@ const KEY_ACTIONS = {
   End: () => showSlide(slides.length - 1),
   f: toggleFullScreen,
   F: toggleFullScreen,
+  Escape: () => document.activeElement.blur(),
 };
 // The keys that a focused element keeps, by its type. A remote's PageDown and PageUp always work.
+// A button keeps none, because Space on the focused "previous" button would go backward.
 const CONTROL_KEYS = {
   range: /^(Arrow|Home|End)/,
   "select-one": /^(Arrow|Home|End| )/,
   checkbox: /^ /,
-  submit: /^ /,
 };
 
 addEventListener("keydown", (event) => {
@@ -65,10 +66,10 @@ addEventListener("keydown", (event) => {
   action();
 });
 const BUTTON_ACTIONS = { previous: showPrevious, next: showNext, "full-screen": toggleFullScreen };
+// Firefox activates a focused button when Space is released, even after a canceled keydown.
+main.querySelector("nav").addEventListener("keyup", (event) => event.preventDefault());
 for (const button of main.querySelectorAll("nav button")) {
   button.addEventListener("click", BUTTON_ACTIONS[button.id]);
-  // A clicked button would take the focus, and with it the space key.
-  button.addEventListener("mousedown", (event) => event.preventDefault());
 }
 addEventListener("hashchange", showSlideOfFragment);
 addEventListener("resize", scaleToWindow);

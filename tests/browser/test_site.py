@@ -6,10 +6,16 @@ import shutil
 from pathlib import Path
 
 import pytest
+from nbformat.v4 import new_code_cell
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+import chemlesson as cl
+from chemlesson.exercises import marking
+from chemlesson.translation import LANGUAGE_FILE
 from chemlesson_course.cli.main import main
+from chemlesson_course.notebook import get_title, read_lesson
+from chemlesson_course.site.pages import render_lesson
 from tools.browser import CHROMIUM
 from tools.lessons import get_panels
 
@@ -50,7 +56,8 @@ def page(browser):
 
 
 def open_panel(page):
-    page.locator("details:has(.panel) > summary").click()
+    for summary in page.locator("details:has(.panel) > summary").all():
+        summary.click()
     return page.locator(".panel")
 
 
@@ -99,14 +106,18 @@ def test_links_lead_to_both_languages_and_answers_start_hidden(page, site_direct
     page.get_by_role("link", name="English").click()
     expect(page.get_by_text("as long as this permission note is attached")).to_be_visible()
     expect(page.get_by_text("no review by a native speaker")).to_be_visible()
-    page.get_by_role("link", name="The centering bug").click()
-    answer = page.get_by_text("about a thousand times too large")
+    page.locator(f"a[href='{PAGE_NAME}']").click()
+    page.set_viewport_size({"width": 360, "height": 640})
+    section = page.locator("main > details:has(> summary > h4)").first
+    answer = section.locator("> p > strong").first
     expect(answer).to_be_hidden()
-    page.locator("summary", has_text="Check your guess").first.click()
+    section.evaluate("section => section.scrollIntoView()")
+    section.locator("> summary").click()
     expect(answer).to_be_visible()
+    assert answer.bounding_box()["y"] - section.bounding_box()["y"] < 100
     page.get_by_role("link", name="简体中文").click()
     expect(page).to_have_url((site_directory / "zh" / PAGE_NAME).as_uri())
-    expect(page.locator("h1")).to_contain_text("中心化")
+    expect(page.locator("h1")).to_have_text(get_title(read_lesson("02", "zh")))
 
 
 def test_missing_frame_is_reported_and_retried(page, site_directory, tmp_path):
@@ -122,3 +133,45 @@ def test_missing_frame_is_reported_and_retried(page, site_directory, tmp_path):
     panel.get_by_role("slider").press("ArrowLeft")
     panel.get_by_role("slider").press("ArrowRight")
     assert_live_frame(panel, mean=6, add_back=False)
+
+
+def generate_attempts(exercise):
+    """Return texts near the correct and the wrong answers, on both sides of every tolerance."""
+    if isinstance(exercise.answer, str):
+        return [*"abcdez", "C", " (b) ", "ｃ"]  # noqa: RUF001
+    values = [exercise.answer, *(wrong for wrong, _ in exercise.wrong_answers)]
+    factors = [1, 0.994, 0.996, 1.004, 1.006, 1.03, 100, 100.4, 100.6, -1]
+    attempts = [f"{v * factor:.{n}g}" for v in values for factor in factors for n in (1, 2, 3, 6)]
+    return [*attempts, f"{100 * values[0]:.3g}%", f"−{abs(values[0])}", "1,5", "text", "%"]
+
+
+@pytest.mark.parametrize(
+    ("exercise_id", "language"),
+    [*((f"{n}a", "en") for n in (1, 2, 3, 4, 5, 6, 7, 9, 10, 11)), ("2b", "en"), ("7a", "zh")],
+)
+def test_form_gives_the_feedback_of_check(page, tmp_path, monkeypatch, exercise_id, language):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / LANGUAGE_FILE).write_text(language)
+    exercise = marking.build_exercise(exercise_id)
+    monkeypatch.setattr(marking, "build_exercise", lambda exercise_id: exercise)  # built only once
+    cells = [new_code_cell(f'cl.check("{exercise_id}", ...)')]
+    html = render_lesson(cells, {"a": "Title"}, stem="a", panels={}, language=language)
+    (path := tmp_path / "page.html").write_text(html, encoding="utf-8")
+    page.goto(path.as_uri())
+    attempts = generate_attempts(exercise)
+    page.get_by_role("textbox").fill(str(exercise.answer))
+    page.keyboard.press("Enter")
+    expect(page.locator("output")).to_have_text(cl.check(exercise_id, exercise.answer).message)
+    actual = page.locator("form").evaluate(
+        """(form, attempts) => attempts.map(text => {
+            form.querySelector("input").value = text;
+            form.requestSubmit();
+            return form.querySelector("output").value;
+        })""",
+        attempts,
+    )
+    expected = {text: cl.check(exercise_id, text).message for text in attempts}
+    assert dict(zip(attempts, actual, strict=True)) == expected
+    expect(page.locator(".solution > p").first).to_be_hidden()
+    page.locator(".solution > summary").click()
+    expect(page.locator(".solution > p").first).to_be_visible()

@@ -183,6 +183,19 @@ def test_focused_slider_takes_the_arrow_keys_but_not_the_page_keys(page, present
     assert_image(page, mean=7, add_back=False)
 
 
+def test_escape_releases_a_slider_and_space_never_goes_backward(page, presentation):
+    open_panel_slide(page, presentation[1])
+    number = get_slide_number(page)
+    page.get_by_role("slider").focus()
+    page.keyboard.press("Escape")
+    page.keyboard.press("ArrowRight")
+    assert get_slide_number(page) == number + 1
+    page.get_by_label("Previous slide").press("Enter")
+    assert get_slide_number(page) == number
+    page.keyboard.press("Space")
+    assert get_slide_number(page) == number + 1
+
+
 def test_fast_drag_ends_on_the_last_value(page, presentation):
     open_panel_slide(page, presentation[1])
     page.get_by_role("checkbox").check()

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from chemlesson.translation import LANGUAGES, translate
 from chemlesson_course.cli.main import main
@@ -27,9 +29,9 @@ panel"""
 def create_notebook(prose="Text", minimum=1):
     source = PANEL_SOURCE.format(minimum=minimum)
     cells = [
-        nbformat.v4.new_markdown_cell(f"# 00 · Title\n\n{prose}"),
-        nbformat.v4.new_code_cell("raise SystemError  # has no tag, so it must not run"),
-        nbformat.v4.new_code_cell(source, metadata={"tags": ["panel"]}),
+        new_markdown_cell(f"# 00 · Title\n\n{prose}"),
+        new_code_cell("raise SystemError  # has no tag, so it must not run"),
+        new_code_cell(source, metadata={"tags": ["panel"]}),
     ]
     return nbformat.v4.new_notebook(cells=cells)
 
@@ -139,16 +141,63 @@ def test_page_is_small_self_contained_and_hides_answers(lesson_id, language):
     assert not page.select("a[href$='.ipynb'], details[open], h4:not(summary > h4, .output h4)")
     assert len(page.select(".panel")) == sum("panel" in get_tags(cell) for cell in cells)
     assert not page.select("details:has(> summary > h4) .panel")
-    assert "Not attempted yet" not in page.text
+    assert len(page.select(".solution")) == sum("by-hand" in get_tags(cell) for cell in cells)
+    assert not re.search(r"Not attempted yet|JupyterLab|Shift\+Enter|Run All", page.main.text)
     for tag in page.select("pre, code, script, style"):
         tag.decompose()
     assert "$" not in page.text
 
 
-def test_collapsed_sections_nest():
-    _, page, _ = render_lesson("02", "en")
-    answer = page.find(string=lambda text: text.startswith("RMSEC follows the mean"))
-    headings = [details.summary.text.strip() for details in answer.find_parents("details")]
-    assert headings == ["Check your guess", "How did it get past its author?"]
-    assert len(page.find("h3", string="Six months later").find_parents("details")) == 1
-    assert not page.find("h2", string="Read next").find_parents("details")
+def render_cells(*cells, language="en"):
+    context = {"stem": "03", "panels": {}, "language": language}
+    return BeautifulSoup(pages.render_lesson(cells, {"03": "Title"}, **context), "html.parser").main
+
+
+def test_sections_nest_and_an_answer_precedes_its_code():
+    collapsed = {"jp-MarkdownHeadingCollapsed": True}
+    page = render_cells(
+        new_markdown_cell("## Outer", metadata=collapsed),
+        new_markdown_cell("Press Shift+Enter.", metadata={"tags": ["instructions"]}),
+        new_markdown_cell("#### Inner", metadata=collapsed),
+        new_code_cell("experiment"),
+        new_markdown_cell("**Answer**\n\nReason"),
+        new_markdown_cell("### Sibling"),
+        new_markdown_cell("## End"),
+    )
+    assert page.text.split() == [
+        "Outer",
+        "Inner",
+        "Answer",
+        "experiment",
+        "Reason",
+        "Sibling",
+        "End",
+    ]
+    for text, expected in [("Answer", ["Inner", "Outer"]), ("Sibling", ["Outer"]), ("End", [])]:
+        parents = page.find(string=text).find_parents("details")
+        assert [details.summary.text.strip() for details in parents] == expected
+
+
+def test_only_by_hand_exercises_are_shown_and_a_set_of_samples_has_no_form():
+    cells = []
+    for exercise_id, tags in [("3a", ["by-hand"]), ("3b", []), ("3c", ["by-hand"])]:
+        cells += [
+            new_markdown_cell(f"**{exercise_id}. Task.**  Text", metadata={"tags": tags}),
+            new_code_cell("", outputs=[new_output("stream", text=f"data of {exercise_id}")]),
+            new_code_cell(f'cl.check("{exercise_id}", ...)'),
+        ]
+    page = render_cells(*cells, new_markdown_cell("## Recap"))
+    assert "data of 3a" in page.text and "3b" not in page.text and "Recap" in page.text
+    assert len(page.select("form")) == 1
+    answers = [solution.p.text for solution in page.select("details.solution")]
+    assert answers == [f"Answer: {36 / 70 + 4 / 4:.3g}", "Answer: 1, 4, 5, 8, 10"]
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_index_links_to_a_valid_notebook(build_notebook, tmp_path, language):
+    build_notebook()
+    directory = tmp_path / "site" / language
+    index = BeautifulSoup((directory / "index.html").read_bytes(), "html.parser")
+    [link] = index.select("a[download]")
+    nbformat.validate(notebook := nbformat.read(directory / link["href"], 4))
+    assert notebook.cells == read_lesson("00", language)

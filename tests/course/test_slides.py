@@ -4,7 +4,7 @@ import re
 
 import ipywidgets as widgets
 import pytest
-from nbformat.v4 import new_code_cell, new_output
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from chemlesson_course.controls import describe_control
 from chemlesson_course.html import render_output, render_template
@@ -24,20 +24,25 @@ def find_tagged_cells(cells, tag):
 
 
 @pytest.mark.parametrize("lesson_id", LESSON_IDS)
-def test_slides_hold_every_guess_habit_panel_and_tagged_output_in_order(lesson_id):
+def test_slides_hold_every_guess_habit_panel_and_output_of_the_main_path(lesson_id):
     cells = read_lesson(lesson_id)
     slides = build_slides(cells)
-    for kind, prefix in [("guess", "> **Your guess.**"), ("habit", "**Habit:**")]:
-        assert [s.text for s in slides if s.kind == kind] == find_paragraphs(cells, prefix)
-    actual_outputs = [output for s in slides if s.kind == "answer" for output in s.outputs]
-    assert actual_outputs == [o for c in find_tagged_cells(cells, "slide") for o in c.outputs]
+    end = next(i for i, c in enumerate(cells) if c.source.startswith(("## Exercises", "## Recap")))
+    recap = cells[[cell.source for cell in cells].index("## Recap") + 1].source
+    cells = cells[:end]
+    assert [s.text for s in slides if s.kind == "guess"] == find_paragraphs(cells, "> **Your guess")
+    actual_habits = [s.text for s in slides if s.kind == "habit"]
+    untagged_cells = [cell for cell in cells if "slide" not in cell.metadata.get("tags", [])]
+    assert actual_habits == find_paragraphs(untagged_cells, "**Habit:**")
+    expected_outputs = [o for c in find_tagged_cells(cells, "slide") for o in c.get("outputs", [])]
+    assert [o for s in slides for o in s.outputs if o in expected_outputs] == expected_outputs
     actual_panels = [s.panel_name for s in slides if s.kind == "panel"]
     assert actual_panels == [c.source.split()[-1] for c in find_tagged_cells(cells, "panel")]
     expected_code = {cell.source for cell in find_tagged_cells(cells, "slide-code")}
     assert {s.code for s in slides if s.code} == expected_code
-    kinds = " ".join(slide.kind for slide in slides if slide.kind != "code")
-    assert re.fullmatch(r"title (guess (panel )?(answer )+(habit )*)+recap", kinds)
-    assert not any(slide.heading in ("Exercises", "Check your guess") for slide in slides)
+    kinds = " ".join(s.kind for s in slides if s.kind in ("guess", "answer", "recap", "next"))
+    assert re.fullmatch(r"(guess (answer )+)+recap next", kinds)
+    assert slides[-2].text == recap
 
 
 @pytest.mark.parametrize("lesson_id", LESSON_IDS)
@@ -52,22 +57,53 @@ def test_translated_notebook_gives_the_same_structure(lesson_id):
     assert get_structure(translated) == get_structure(read_lesson(lesson_id))
 
 
-def test_bug_hunt_shows_the_code_before_the_answer_and_no_hint():
-    slides = build_slides(read_lesson("02"))
-    index = next(i for i, slide in enumerate(slides) if slide.heading == "The answer")
-    hunt, answer, fix = slides[index - 1 : index + 2]
-    assert hunt.heading == "Find the bug yourself" and "def fit_pcr" in hunt.code
-    assert "is missing" in answer.text and "mean prediction" in answer.outputs[0].text
-    assert "y_mean" in fix.code
-    page = render_template("slides/page.html.jinja", slides=slides)
-    for text in ("<details", "Stop here", "Keep scrolling", "↓"):
-        assert text in LESSONS["02"].read_text(encoding="utf-8") and text not in page
+def create_markdown(source, *tags, is_collapsed=False):
+    metadata = {"tags": list(tags), "jp-MarkdownHeadingCollapsed": is_collapsed}
+    return new_markdown_cell(source, metadata=metadata)
 
 
-def test_setup_figure_after_a_guess_is_on_the_slide_of_that_guess():
-    first, *others = [s for s in build_slides(read_lesson("07")) if s.kind == "guess"]
-    assert ["image/png" in output.data for output in first.outputs] == [True]
-    assert not any(slide.outputs for slide in others)
+def create_code(text, *tags):
+    outputs = [new_output("stream", text=text)]
+    return new_code_cell(text, metadata={"tags": list(tags)}, outputs=outputs)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_deck_has_the_main_path_the_recap_and_the_next_lesson(language):
+    cells = [
+        create_markdown("# 01 · Title\n\nQuestion\n\nObjectives"),
+        create_markdown("## A\n\n**Term:** definition", "slide"),
+        create_code("bug", "slide-code"),
+        create_code("example", "slide"),
+        create_markdown("Context\n\n> Guess", "slide"),
+        create_code("figure", "setup"),
+        create_markdown("#### Check", is_collapsed=True),
+        create_code("evidence", "slide"),
+        create_markdown("**Answer**\n\nReason\n\n**Habit:** advice"),
+        create_markdown("## Hunt\n\nHint"),
+        create_markdown("## Cause", is_collapsed=True),
+        create_markdown("**Cause**\n\nReason"),
+        create_markdown("## Recap", is_collapsed=True),
+        create_markdown("- Point"),
+        create_markdown("## Further", is_collapsed=True),
+        create_markdown("### B\n\n**Habit:** omitted", "slide"),
+        create_code("omitted", "slide"),
+        create_markdown("## Read\n\n- Source\n\nNext: [02 · Bug](02_centering_bug.ipynb)"),
+    ]
+    slides = build_slides(cells, language)
+    assert [(s.kind, s.heading, s.text, [o.text for o in s.outputs]) for s in slides] == [
+        ("title", "01 · Title", "Question", []),
+        ("explanation", "A", "**Term:** definition", []),
+        ("code", "A", "", ["bug"]),
+        ("result", "A", "", ["example"]),
+        ("explanation", "A", "Context", []),
+        ("guess", "A", "> Guess", ["figure"]),
+        ("answer", "A", "**Answer**", ["evidence"]),
+        ("habit", "A", "**Habit:** advice", []),
+        ("code", "Hunt", "", ["bug"]),
+        ("answer", "Cause", "**Cause**", []),
+        ("recap", "Recap", "- Point", []),
+        ("next", "Next: 02 · Bug", read_lesson("02", language)[0].source.split("\n\n")[1], []),
+    ]
 
 
 def test_load_panels_executes_only_setup_and_panel_cells(capsys):

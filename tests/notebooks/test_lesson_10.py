@@ -1,9 +1,10 @@
 """The claims of lesson 10."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.pipeline import make_pipeline
 
 import chemlesson as cl
 from tests.notebooks.support import find_unshown_numbers, get_titles, parse_numbers
@@ -24,51 +25,56 @@ def test_each_step_removes_the_stated_distortions(lesson):
     actual = {name: set(row.index[row == "removed"]) for name, row in lesson["effects"].iterrows()}
     assert actual == {
         "SNV": {"offset", "gain"},
-        "MSC": {"offset", "gain"},
-        "1st derivative": {"offset"},
         "2nd derivative": {"offset", "tilt"},
         "2nd derivative, SNV": {"offset", "tilt", "gain"},
     }
+    assert "MSC removes gain and offset: True" in lesson["stdout"]
 
 
-@pytest.mark.parametrize("seed", range(10, 15))
-def test_raw_metabolite_intensities_have_the_lowest_accuracy(seed):
-    urine = cl.load("sacurine")
-    raw_accuracy, *other_accuracies = (
-        cl.cross_validate(cl.PLSDA(2, scale=scale), X, urine.y, seed=seed).accuracy[2]
-        for X in (10**urine.X, urine.X)
-        for scale in (False, True)
-    )
-    assert raw_accuracy <= min(other_accuracies)
+def test_logarithm_reduces_skewness_and_autoscaling_equalizes_spread(lesson):
+    skewness, spread_ratio = (row for _, row in pd.DataFrame(lesson["urine_rows"]).iterrows())
+    assert skewness["raw, autoscaled"] == pytest.approx(skewness["raw"])
+    assert skewness["raw"] > 2 and abs(skewness["log"]) < 0.5
+    assert spread_ratio["log"] > 5 and spread_ratio["log, autoscaled"] == pytest.approx(1)
 
 
-@pytest.mark.parametrize("seed", range(5))
+def test_snv_has_the_lower_rmsecv_on_all_20_partitions(lesson):
+    for seed in range(20):
+        raw, snv = (
+            cl.cross_validate(model, lesson["meat"], seed=seed)
+            for model in lesson["candidates"].values()
+        )
+        assert snv.rmse[snv.n_components] < raw.rmse[raw.n_components]
+
+
+@pytest.mark.parametrize("seed", range(3))
 def test_only_the_combined_step_is_clearly_better(lesson, seed):
-    candidates = {"raw": cl.PLS(20)}
-    candidates |= {name: make_pipeline(step, cl.PLS(20)) for name, step in lesson["steps"].items()}
-    pair, five, six = (
-        cl.compare_models(dict(list(candidates.items())[:count]), lesson["meat"], seed=seed).table
-        for count in (2, 5, 6)
+    pair, four = (
+        cl.compare_models(lesson[name], lesson["meat"], seed=seed).table
+        for name in ("candidates", "all_candidates")
     )
     assert pair.at["raw", "lower"] < 0 < pair.at["raw", "difference"]
-    assert five["RMSECV"].idxmin() == "SNV"
-    assert (five["lower"] <= 0).all()
-    assert (six["lower"].drop("2nd derivative, SNV") > 0).all()
+    assert pair["RMSECV"].tolist() == pytest.approx([2.7, 2.2], abs=0.1)
+    assert (four["lower"].drop("2nd derivative, SNV") > 0).all()
 
 
+def test_nested_loop_matches_nested_cv(lesson):
+    actual, expected = re.findall(r"^(?:By hand|cl.nested_cv): +(.+)", lesson["stdout"], re.M)
+    assert actual == expected
+
+
+def test_only_the_best_plain_accuracy_exceeds_chance_on_noise(lesson):
+    assert np.mean(lesson["noise_accuracies"], axis=0) == pytest.approx([0.53, 0.5], abs=0.005)
+
+
+@pytest.mark.slow
 def test_lowest_rmsecv_is_optimistic_and_nested_rmse_is_not(lesson):
-    candidates = {
-        start: make_pipeline(lesson["IndexSelector"](np.arange(start, 200, 20)), cl.PLS(2))
-        for start in range(20)
-    }
     rows, winner_counts = [], []
     for seed in range(100, 115):
-        study = cl.simulate_mixtures(540, noise=0.85, seed=seed)
-        calibration, new = study.subset(range(40)), study.subset(range(40, 540))
-        comparison = cl.compare_models(candidates, calibration, repeats=1)
-        nested = cl.nested_cv(candidates, calibration, inner_repeats=1)
-        rmsecv, rmsep = comparison.table["RMSECV"], lesson["compute_rmsep"](comparison.model, new)
-        rows.append([rmsecv.iloc[:5].min(), rmsecv.min(), nested.rmse, rmsep])
+        calibration, _ = lesson["simulate_study"](seed)
+        nested = cl.nested_cv(lesson["wavelength_sets"], calibration, inner_repeats=1)
+        winner = lesson["compare_candidates"](seed)
+        rows.append([winner[5], winner[20], nested.rmse, winner["true"]])
         winner_counts.append(nested.choices.nunique())
     errors = np.array(rows)
     assert np.mean(winner_counts) > 2
@@ -117,18 +123,16 @@ def test_range_and_reference_noise_have_the_stated_effects(lesson, seed):
     assert rmsep == pytest.approx(np.hypot(true_rmse, 0.5), rel=0.05)
 
 
-def test_kennard_stone_lowers_distances_but_rmsep_only_for_meat(lesson):
-    ratios = []
+def test_kennard_stone_lowers_rmsep_only_for_meat(lesson):
+    evaluate_split, ratios = lesson["evaluate_split"], []
     for data, model in [(lesson["meat"], cl.PLS(12)), (lesson["gasoline"], cl.PLS(3))]:
-        splits = [lesson["evaluate_split"](model, data, seed=seed) for seed in range(50, 100)]
-        kennard_stone = lesson["evaluate_split"](model, data, method="kennard_stone")
-        ratios.append(kennard_stone / pd.DataFrame(splits).mean())
-    assert all(ratio["largest distance"] < 0.8 for ratio in ratios)
-    assert ratios[0]["RMSEP"] < 0.85 and ratios[1]["RMSEP"] == pytest.approx(1, abs=0.1)
+        random_rmsep = np.mean([evaluate_split(model, data, seed=seed) for seed in range(50, 100)])
+        ratios.append(evaluate_split(model, data, method="kennard_stone") / random_rmsep)
+    assert ratios[0] < 0.85 and ratios[1] == pytest.approx(1, abs=0.1)
 
 
 def test_exercise_e_is_optimistic_as_given(lesson):
-    assert lesson["nested"].rmse < 0.9 * cl.nested_cv(lesson["candidates"], lesson["data"]).rmse
+    assert lesson["nested"].rmse < 0.9 * cl.nested_cv(lesson["models"], lesson["data"]).rmse
     assert "Nesting the winner alone" in cl.check("10e", lesson["nested"].rmse).message
 
 

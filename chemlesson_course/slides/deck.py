@@ -120,7 +120,7 @@ def _build_main_path(cells: list[NotebookNode]) -> Iterator[Slide]:
 
 
 def _get_opening_question(cells: list[NotebookNode]) -> str:
-    return cells[0].source.split("\n\n")[1]
+    return "\n\n".join(cell.source for cell in cells[:2]).split("\n\n")[1]
 
 
 def build_slides(cells: list[NotebookNode], language: Language = "en") -> list[Slide]:

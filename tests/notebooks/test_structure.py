@@ -172,6 +172,8 @@ def test_slide_cells_are_short_and_exercises_include_one_by_hand(lesson_id):
     exercises = [cell for cell in cells if "by-hand" in get_tags(cell)]
     assert bool(exercises) == has_exercises
     assert all(re.match(r"\*\*\d+[a-z]\.", cell.source) for cell in exercises)
+    # The site selects whole cells, so an exercise starts its cell.
+    assert not [cell.source for cell in cells if re.search(r"\n\*\*\d+[a-z]\.", cell.source)]
 
 
 @cache

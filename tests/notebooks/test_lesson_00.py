@@ -15,9 +15,10 @@ def test_numbers_in_the_prose_appear_in_a_cell():
     assert find_unshown_numbers("00") == set()
 
 
-def test_table_links_every_other_lesson():
-    text = "".join(cell.source for cell in nbformat.read(LESSONS["00"], 4).cells)
-    actual = re.findall(r"^\|.+\]\((\w+\.ipynb)\)", text, re.M)
+def test_overview_links_every_other_lesson():
+    cells = nbformat.read(LESSONS["00"], 4).cells
+    overview = next(cell for cell in cells if cell.source.startswith("## The lessons ahead"))
+    actual = re.findall(r"\]\((\w+\.ipynb)\)", overview.source)
     assert actual == [path.name for path in LESSONS.values()][1:]
 
 

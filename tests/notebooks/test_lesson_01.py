@@ -25,15 +25,10 @@ def test_marked_mean_decreases_with_n_folds():
     assert means == sorted(means, reverse=True)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_two_folds_give_a_higher_mean_but_often_a_lower_rmsecv_than_loo(seed):
-    mixtures = cl.simulate_mixtures()
-    repeated = cl.repeated_cv(
-        cl.PLS(2), mixtures, folds=2, split="shuffled", repeats=200, seed=seed
-    )
-    rmsecv = np.sqrt(repeated.runs["msep"])
-    loo_rmsecv = cl.cross_validate(cl.PLS(2), mixtures, folds="loo").rmse[2]
-    assert rmsecv.mean() > loo_rmsecv and (rmsecv < loo_rmsecv).mean() > 0.2
+@pytest.mark.parametrize("seed", range(10))
+def test_four_components_have_a_higher_rmsecv_than_two_on_other_partitions(seed):
+    cv = cl.cross_validate(cl.PLS(4), cl.simulate_mixtures(), folds=5, split="shuffled", seed=seed)
+    assert cv.rmse[4] > cv.rmse[2]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -45,6 +40,7 @@ def test_rmsep_follows_rmsecv_in_an_overfitted_model(seed):
     assert rmsecv > 3 * rmsec and 0.5 < rmsep / rmsecv < 2
 
 
+@pytest.mark.slow
 def test_tolerance_exceeds_the_standard_error_in_other_studies():
     studies = [cl.simulate_mixtures(seed=seed) for seed in range(1000, 1300)]
     residuals = np.array(
@@ -58,18 +54,28 @@ def test_tolerance_exceeds_the_standard_error_in_other_studies():
     assert rmsecv.std() == pytest.approx(0.0006, rel=0.12)
 
 
+@pytest.mark.slow
 def test_quoted_order_holds_in_about_half_of_the_studies():
-    namespace = execute_lesson("01")
-    assert namespace["first_holds"].all()
-    assert 0.4 < namespace["second_holds"].mean() < 0.6
+    errors = execute_lesson("01")["study_errors"]
+    assert (errors["RMSEC"] <= errors["RMSECV"]).all()
+    assert 0.4 < (errors["RMSECV"] <= errors["RMSEP"]).mean() < 0.6
 
 
-def test_snv_lowers_rmsecv_on_every_partition():
-    raw, snv = execute_lesson("01")["results"].values()
-    assert len(raw) == len(snv) == 20
-    for raw_cv, snv_cv in zip(raw, snv, strict=True):
-        np.testing.assert_array_equal(raw_cv.folds, snv_cv.folds)
-        assert snv_cv.rmse[snv_cv.n_components] < raw_cv.rmse[raw_cv.n_components]
-        assert snv_cv.n_components < raw_cv.n_components
-    assert "raw spectra: most often 13 " in execute_lesson("01")["stdout"]
-    assert "with SNV: most often 4 " in execute_lesson("01")["stdout"]
+def test_only_consecutive_folds_inflate_the_rmsecv_of_sorted_rows():
+    meat = cl.load("tecator").calibration
+    sorted_meat = meat.subset(meat.y.sort_values(kind="stable").index)
+    consecutive, interleaved, stratified = (
+        cl.cross_validate(cl.PLS(12), sorted_meat, folds=5, split=split)
+        for split in ("consecutive", "interleaved", "stratified")
+    )
+    assert consecutive.rmse[12] > 1.5 * max(interleaved.rmse[12], stratified.rmse[12])
+    is_last_fold = consecutive.folds == 4
+    assert sorted_meat.y[is_last_fold].min() >= sorted_meat.y[~is_last_fold].max()
+
+
+def test_first_tolerance_bar_to_reach_the_lowest_rmsecv_is_the_selected_model():
+    calibration = cl.load("gasoline").calibration
+    cv = cl.cross_validate(cl.PLS(10), calibration, folds="loo")
+    bar_ends = cv.rmse - cv.predictions.sub(calibration.y, axis=0).std() / np.sqrt(50)
+    assert cv.rmse.idxmin() == 8
+    assert (bar_ends <= cv.rmse.min()).idxmax() == cv.n_components == 3

@@ -5,9 +5,9 @@ import re
 import nbformat
 import numpy as np
 import pytest
+from scipy.stats import zscore
 
 import chemlesson as cl
-from chemlesson.diagnostics.bias import MAX_BIAS_SD_RATIO
 from tests.notebooks.support import find_unshown_numbers, get_titles, parse_numbers
 from tools.lessons import LESSONS, execute_lesson
 
@@ -26,14 +26,13 @@ def split_at_answer():
 
 
 def test_numbers_in_the_prose_appear_in_a_cell():
-    thresholds = {"5%", str(MAX_BIAS_SD_RATIO)}  # of the bias test
-    assert find_unshown_numbers("02") <= thresholds
+    assert find_unshown_numbers("02") == set()
 
 
 def test_centering_bug_values():
     namespace = execute_lesson("02")
     assert round(namespace["rmsec"], 3) == round(namespace["y"].mean(), 3) == 5.336
-    assert abs(namespace["predicted"].mean()) < 5e-4
+    assert round(cl.reconcile(namespace["y"], namespace["predicted"]).bias, 3) == -5.336
     assert round(np.corrcoef(namespace["y"], namespace["predicted"])[0, 1], 6) == 0.999998
 
 
@@ -91,5 +90,27 @@ def test_bias_test_detects_drift_and_batch_centering_but_not_reversed_rows(seed)
     assert not drifted.ok and drifted.r > 0.9999
 
     rich_batch = new_mixtures.subset(new_mixtures.y > 7)
-    passes = namespace["compare_variants"](mixtures, rich_batch, 2)["passes"]
-    assert passes["rows in reverse order"] and not passes["centered on their own mean"]
+    compare_variants = namespace["compare_variants"]
+    assert not compare_variants(mixtures, rich_batch, 2).at["centered on their own mean", "passes"]
+    assert compare_variants(rich_batch, rich_batch, 2).at["centered on their own mean", "passes"]
+
+    reversed_rows = cl.reconcile(new_mixtures.y, namespace["model"].predict(new_mixtures.X)[::-1])
+    assert reversed_rows.ok and reversed_rows.r < 0.7
+
+
+def run_bias_test(sample_count, bias):
+    """Return the result for errors with a standard deviation of 1 and a mean of `bias`."""
+    errors = np.random.default_rng(0).normal(size=sample_count)
+    reference = np.arange(sample_count, dtype=float)
+    return cl.reconcile(reference, reference + zscore(errors, ddof=1) + bias)
+
+
+@pytest.mark.parametrize("sample_count", [3, 13, 14, 40, 1000])
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_threshold_is_0_6_sd_from_14_samples_and_higher_below(sample_count, sign):
+    assert run_bias_test(sample_count, sign * 0.599).ok
+    assert run_bias_test(sample_count, sign * 0.601).ok == (sample_count < 14)
+
+
+def test_bias_at_the_threshold_raises_rmse_by_17_percent():
+    assert round(run_bias_test(1000, 0.6).rmse / run_bias_test(1000, 0).rmse, 2) == 1.17

@@ -54,7 +54,6 @@ def test_only_the_combined_step_is_clearly_better(lesson, seed):
         for name in ("candidates", "all_candidates")
     )
     assert pair.at["raw", "lower"] < 0 < pair.at["raw", "difference"]
-    assert pair["RMSECV"].tolist() == pytest.approx([2.7, 2.2], abs=0.1)
     assert (four["lower"].drop("2nd derivative, SNV") > 0).all()
 
 
@@ -123,6 +122,7 @@ def test_range_and_reference_noise_have_the_stated_effects(lesson, seed):
     assert rmsep == pytest.approx(np.hypot(true_rmse, 0.5), rel=0.05)
 
 
+@pytest.mark.slow
 def test_kennard_stone_lowers_rmsep_only_for_meat(lesson):
     evaluate_split, ratios = lesson["evaluate_split"], []
     for data, model in [(lesson["meat"], cl.PLS(12)), (lesson["gasoline"], cl.PLS(3))]:

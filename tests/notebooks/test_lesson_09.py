@@ -3,23 +3,42 @@
 import numpy as np
 import pytest
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.decomposition import PCA
 
 import chemlesson as cl
 from tests.notebooks.support import draw_panel, find_unshown_numbers
 from tools.lessons import execute_lesson
 
 
+@pytest.fixture(scope="module")
+def lesson():
+    return execute_lesson("09")
+
+
 def test_numbers_in_the_prose_appear_in_a_cell():
     assert find_unshown_numbers("09") == set()
 
 
-def test_pca_maximizes_variance_and_pls_maximizes_covariance():
-    namespace = execute_lesson("09")
-    angles = np.arange(-90, 91)
-    statistics = np.array([namespace["project_pair"](angle)[2:] for angle in angles])
-    expected = [namespace["best_angles"][name] for name in ["PCA", "PLS"]]
-    assert angles[statistics.argmax(axis=0)] == pytest.approx(expected, abs=0.5)
+@pytest.mark.slow
+def test_pca_maximizes_variance_and_pls_maximizes_covariance(lesson):
+    pair, octane, statistics = lesson["pair"], lesson["octane"], lesson["statistics"]
+    pls = PLSRegression(1, scale=False).fit(pair, octane)
+    directions = np.array([PCA(1).fit(pair).components_[0], pls.x_weights_[:, 0]])
+    expected = np.degrees(np.arctan(directions[:, 1] / directions[:, 0]))
+    assert lesson["angles"][statistics.argmax(axis=0)] == pytest.approx(expected, abs=0.5)
+    assert expected.round().tolist() == [40, -49]
     assert abs(statistics[statistics[:, 0].argmax(), 1]) < 0.05 * statistics[:, 1].max()
+
+
+@pytest.mark.slow
+def test_four_steps_match_scikit_learn(lesson):
+    pair, octane = lesson["pair"], lesson["octane"]
+    expected = PLSRegression(1, scale=False).fit(pair, octane)
+    sign = np.sign(expected.x_weights_[0, 0])
+    for name in ["weights", "scores", "loadings"]:
+        assert lesson[name] == pytest.approx(sign * getattr(expected, f"x_{name}_")[:, 0])
+    assert lesson["octane_residuals"] == pytest.approx(octane - expected.predict(pair))
+    assert lesson["pair_residuals"].T @ lesson["scores"] == pytest.approx(0, abs=1e-8)
 
 
 @pytest.mark.parametrize("angle", range(-90, 91, 15))
@@ -28,14 +47,15 @@ def test_panel_clips_no_sample(angle):
         assert all(ax.viewLim.contains(*point) for point in ax.lines[-1].get_xydata())
 
 
-def test_nipals_matches_scikit_learn_and_the_package():
-    namespace = execute_lesson("09")
-    X, y = namespace["gasoline"].X.to_numpy(), namespace["gasoline"].y.to_numpy()
-    _, scores, _, y_loadings = namespace["fit_nipals"](X, y, 5)
-    expected = PLSRegression(5, scale=False).fit(X, y).predict(X)
-    assert y.mean() + scores @ y_loadings == pytest.approx(expected)
-    assert np.corrcoef(scores.T) == pytest.approx(np.eye(5), abs=1e-8)
-    assert namespace["stdout"].count("True") == 4
+@pytest.mark.slow
+@pytest.mark.parametrize("n_components", [1, 3, 5])
+def test_predictions_of_new_samples_match_scikit_learn(lesson, n_components):
+    gasoline = cl.load("gasoline")
+    X, y = gasoline.calibration.X.to_numpy(), gasoline.calibration.y.to_numpy()
+    X_test, components = gasoline.test.X.to_numpy(), lesson["fit_nipals"](X, y, n_components)
+    expected = PLSRegression(n_components, scale=False).fit(X, y).predict(X_test)
+    actual = [lesson["predict_octane"](spectrum, components) for spectrum in X_test]
+    assert actual == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -45,7 +65,7 @@ def test_pls_needs_fewer_components_than_pcr(seed):
         cl.cross_validate(model(10), gasoline, seed=seed).rmse for model in [cl.PLS, cl.PCR]
     )
     assert pcr[2] > 3 * pls[2]
-    assert abs(pcr[6] - pls[6]) < 0.1 * (pcr[2] - pls[2])
+    assert abs(pcr[4] - pls[4]) < 0.1 * (pcr[2] - pls[2])
     assert pls[10] == pytest.approx(pls[3], rel=0.25)
 
 
@@ -83,6 +103,7 @@ def test_exercise_a_matches_scikit_learn():
     assert cl.check("9a", model.x_scores_[-1, 0]).correct
 
 
-def test_exercise_c_as_given_gets_its_hint():
-    error = np.sqrt(np.mean(execute_lesson("09")["f"] ** 2))
+@pytest.mark.slow
+def test_exercise_c_as_given_gets_its_hint(lesson):
+    error = np.sqrt(np.mean(lesson["y"] ** 2))
     assert "result with the bug" in cl.check("9c", error).message

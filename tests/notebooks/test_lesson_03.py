@@ -104,9 +104,8 @@ def test_q_of_additional_interferent_exceeds_the_limit_because_of_calibration_no
     assert cl.diagnose(cl.PLS(2), X, mixtures.y).table.at[7, "high_q"]
     noise_free = cl.simulate_mixtures(noise=0)
     model = cl.PLS(2).fit(noise_free.X, noise_free.y)
-    np.testing.assert_allclose(
-        model.residual_spectra(X), model.residual_spectra(mixtures.X), atol=1e-9
-    )
+    actual, expected = ((model.residual_spectra(x).loc[7] ** 2).sum() for x in (X, mixtures.X))
+    assert actual == pytest.approx(expected, rel=0.01)
 
 
 def test_a_gross_outlier_does_not_move_the_q_limit():

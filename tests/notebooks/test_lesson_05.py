@@ -1,6 +1,7 @@
 """The claims of lesson 05."""
 
 import numpy as np
+import pytest
 
 import chemlesson as cl
 from tests.notebooks.support import find_unshown_numbers, get_titles, parse_numbers
@@ -18,6 +19,7 @@ def test_numbers_in_the_prose_appear_in_a_cell():
     assert find_unshown_numbers("05") == set()
 
 
+@pytest.mark.slow
 def test_detection_at_30_percent_noise_varies_with_seed():
     rows = [parse_numbers(get_titles("05", noise=0.3, study=study))[3:] for study in range(31)]
     n_components, true_positives, n_flipped, false_positives, n_unflipped = np.transpose(rows)
@@ -39,6 +41,7 @@ def test_true_accuracy_exceeds_cv_accuracy_at_20_percent_noise():
     assert cv_accuracy < 0.8 and true_accuracy > 0.9
 
 
+@pytest.mark.slow
 def test_class_overlap_causes_more_false_positives_than_label_noise():
     def compute_suspect_rates(seed, shift, noise):
         study, labels, result = run_noisy_study(seed, shift, noise)
@@ -53,6 +56,7 @@ def test_class_overlap_causes_more_false_positives_than_label_noise():
     assert overlapping[1] > 3 * noisy[1]
 
 
+@pytest.mark.slow
 def test_deleting_suspects_raises_cv_accuracy_but_not_true_accuracy():
     patients, rows = cl.simulate_case_control(200, shift=1, seed=2000), []
     for seed in OTHER_SEEDS:

@@ -132,7 +132,7 @@ def assert_image(page, **values):
 def test_every_slide_fits_and_the_page_needs_only_its_server(page, lesson_id):
     hosts, errors, faults = set(), [], {}
     page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
-    page.on("pageerror", errors.append)
+    page.on("pageerror", lambda error: errors.append(error))
     with serve_in_thread(lesson_id) as url:
         page.goto(url)
         wait_until_live(page)

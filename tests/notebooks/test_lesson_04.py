@@ -12,7 +12,8 @@ MODEL = cl.PLSDA(10, scale=True)
 def test_numbers_in_the_prose_appear_in_a_cell():
     published = {"0.3792", "0.2569", "0.5794", "0.2061", "0.6463"}  # Qu and others, simulated
     published |= {"0.1376", "0.0802", "0.3761", "0.2104"}  # Qu and others, plasma
-    assert find_unshown_numbers("04") == published
+    hypothetical = {"0.48"}  # exercise 4b
+    assert find_unshown_numbers("04") == published | hypothetical
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -10,7 +10,7 @@ from tools.lessons import execute_lesson, get_panels
 
 
 def test_numbers_in_the_prose_appear_in_a_cell():
-    assert find_unshown_numbers("06") <= {"65%"}  # the initial title of the panel, tested below
+    assert find_unshown_numbers("06") == {"65%"}  # the initial title of the panel, tested below
 
 
 def test_selection_before_cv_inflates_accuracy_unless_all_variables_are_kept():

@@ -84,7 +84,7 @@ def _build_main_path(cells: list[NotebookNode]) -> Iterator[Slide]:
         tags = get_tags(cell)
         if cell.cell_type == "code":
             if "panel" in tags:
-                yield Slide("panel", heading, panel_name=get_panel_name(cell))
+                yield Slide("panel", heading, outputs=cell.outputs, panel_name=get_panel_name(cell))
             elif "slide-code" in tags:
                 code_slide = Slide("code", heading, code=cell.source, outputs=cell.outputs)
                 yield code_slide

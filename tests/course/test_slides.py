@@ -4,12 +4,13 @@ import re
 
 import ipywidgets as widgets
 import pytest
+from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from chemlesson_course.controls import describe_control
 from chemlesson_course.html import render_output, render_template
 from chemlesson_course.notebook import LESSONS, load_panels, read_lesson
-from chemlesson_course.slides.deck import build_slides
+from chemlesson_course.slides.deck import Slide, build_slides
 
 LESSON_IDS = [lesson_id for lesson_id in LESSONS if lesson_id != "08"]
 
@@ -104,6 +105,22 @@ def test_deck_has_the_main_path_the_recap_and_the_next_lesson(language):
         ("recap", "Recap", "- Point", []),
         ("next", "Next: 02 · Bug", read_lesson("02", language)[0].source.split("\n\n")[1], []),
     ]
+
+
+def test_text_slides_show_the_result_or_panel_that_they_refer_to():
+    result, panel = (create_code(text).outputs for text in ("result", "panel"))
+    slides = [
+        Slide("result", "A", outputs=result),
+        Slide("explanation", "A"),
+        Slide("result", "A", outputs=result),
+        Slide("explanation", "B"),
+        Slide("explanation", "B"),
+        Slide("guess", "B"),
+        Slide("panel", "B", outputs=panel),
+    ]
+    page = BeautifulSoup(render_template("slides/page.html.jinja", slides=slides), "html.parser")
+    actual = ["".join(pre.text for pre in slide.select("pre")) for slide in page.select("section")]
+    assert actual == ["result", "result", "result", "", "panel", "panel", ""]
 
 
 def test_load_panels_executes_only_setup_and_panel_cells(capsys):

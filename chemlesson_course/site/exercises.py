@@ -33,7 +33,7 @@ def build_marking(exercise_id: str, language: Language) -> dict[str, Any]:
     numbers = [a * scale for scale in (1, 100) for a in answers if not isinstance(a, str | set)]
     # Rounded values precede the ranges, within which they are exceptions. A tie rounds both ways.
     rounded = [f"{x * (1 + e):.{n}g}" for x in numbers for e in (-1e-9, 1e-9) for n in (1, 2)]
-    ranges = [(v, 0) for v in [*map(float, rounded), *(a for a in answers if isinstance(a, str))]]
+    ranges = [(v, 0.0) for v in [*map(float, rounded), *(a for a in answers if isinstance(a, str))]]
     ranges += [(x, RELATIVE_TOLERANCE * abs(x) if isinstance(x, float) else 0) for x in numbers]
     rules = [(*pair, _find_hint(pair[0], exercise, messages)) for pair in dict.fromkeys(ranges)]
     return exercise._asdict() | {"rules": rules, "messages": messages}

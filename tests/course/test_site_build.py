@@ -142,10 +142,11 @@ def test_page_is_small_self_contained_and_hides_answers(lesson_id, language):
     assert len(page.select(".panel")) == sum("panel" in get_tags(cell) for cell in cells)
     assert not page.select("details:has(> summary > h4) .panel")
     assert len(page.select(".solution")) == sum("by-hand" in get_tags(cell) for cell in cells)
-    assert not re.search(r"Not attempted yet|JupyterLab|Shift\+Enter|Run All", page.main.text)
+    assert "Not attempted yet" not in page.text
     for tag in page.select("pre, code, script, style"):
         tag.decompose()
     assert "$" not in page.text
+    assert not re.search(r"JupyterLab|Shift\+Enter|Run All", page.text)
 
 
 def render_cells(*cells, language="en"):

@@ -60,6 +60,7 @@ def write_catalog(path: Path, catalog: Catalog) -> None:
     """Write a catalog with one line for each line of text, so that diffs stay readable."""
     for message in catalog:
         message.flags &= {"fuzzy"}  # Babel takes "5% of" for a format string
+        message.user_comments = []  # Babel reads the previous English text back as a comment
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
         write_po(

@@ -112,10 +112,10 @@ def check(exercise: str, answer: object) -> CheckResult:
     messages = {key: translate(text, language) for key, text in MESSAGES.items()}
     if answer is ... or answer is None:
         return CheckResult(None, messages["not attempted"])
-    definition = _translate_exercise(build_exercise(exercise), language, exercise[:-1].zfill(2))
+    definition = translate_exercise(build_exercise(exercise), language, exercise[:-1].zfill(2))
     try:
         hints = [
-            _find_hint(answer, definition._replace(answer=expected), messages)
+            find_hint(answer, definition._replace(answer=expected), messages)
             for expected in (definition.answer, *definition.alternative_answers)
         ]
     except TypeError, ValueError:
@@ -127,7 +127,7 @@ def check(exercise: str, answer: object) -> CheckResult:
     return CheckResult(False, messages["incorrect"].format(hint=hints[0]))
 
 
-def _translate_exercise(exercise: Exercise, language: Language, lesson_id: str) -> Exercise:
+def translate_exercise(exercise: Exercise, language: Language, lesson_id: str) -> Exercise:
     convert = partial(translate, language=language, domain=lesson_id)
     wrong_answers = [(wrong, convert(hint)) for wrong, hint in exercise.wrong_answers]
     return exercise._replace(
@@ -137,7 +137,7 @@ def _translate_exercise(exercise: Exercise, language: Language, lesson_id: str) 
     )
 
 
-def _find_hint(answer: object, exercise: Exercise, messages: dict[str, str]) -> str | None:
+def find_hint(answer: object, exercise: Exercise, messages: dict[str, str]) -> str | None:
     """Return None if `answer` is correct. Raise TypeError or ValueError if it is malformed."""
     expected = exercise.answer
     if not isinstance(expected, str | set):

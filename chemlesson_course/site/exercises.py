@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import Any
 
 from chemlesson.exercises.answers import RELATIVE_TOLERANCE
-from chemlesson.exercises.marking import MESSAGES, _find_hint, _translate_exercise, build_exercise
+from chemlesson.exercises.marking import MESSAGES, find_hint, translate_exercise, build_exercise
 from chemlesson.translation import Language, translate, translate_cells
 from chemlesson_course.notebook import Cell, get_notebook_paths, read_cells
 
@@ -27,7 +27,7 @@ def build_marking(exercise_id: str, language: Language) -> dict[str, Any]:
     A rule is (value, tolerance, hint), with None as the hint of a correct value. The first rule
     that matches applies, and otherwise `default_hint`. A set of samples gets no rules.
     """
-    exercise = _translate_exercise(build_exercise(exercise_id), language, exercise_id[:-1].zfill(2))
+    exercise = translate_exercise(build_exercise(exercise_id), language, exercise_id[:-1].zfill(2))
     messages = {key: translate(text, language) for key, text in MESSAGES.items()}
     answers: list[Any] = [exercise.answer, *(wrong for wrong, _ in exercise.wrong_answers)]
     numbers = [a * scale for scale in (1, 100) for a in answers if not isinstance(a, str | set)]
@@ -35,5 +35,5 @@ def build_marking(exercise_id: str, language: Language) -> dict[str, Any]:
     rounded = [f"{x * (1 + e):.{n}g}" for x in numbers for e in (-1e-9, 1e-9) for n in (1, 2)]
     ranges = [(v, 0.0) for v in [*map(float, rounded), *(a for a in answers if isinstance(a, str))]]
     ranges += [(x, RELATIVE_TOLERANCE * abs(x) if isinstance(x, float) else 0) for x in numbers]
-    rules = [(*pair, _find_hint(pair[0], exercise, messages)) for pair in dict.fromkeys(ranges)]
+    rules = [(*pair, find_hint(pair[0], exercise, messages)) for pair in dict.fromkeys(ranges)]
     return exercise._asdict() | {"rules": rules, "messages": messages}

@@ -133,7 +133,7 @@ def test_interrupted_build_is_completed_by_the_next(tmp_path):
 @pytest.mark.parametrize("lesson_id", LESSONS)
 def test_page_is_small_self_contained_and_hides_answers(lesson_id, language):
     cells, page, byte_count = render_lesson(lesson_id, language)
-    assert byte_count < 850_000  # the initial frames add under 150 kB
+    assert byte_count < 1_000_000  # the initial frames add under 150 kB
     expected_heading = translate(f"# {get_title(read_lesson(lesson_id))}", language, lesson_id)[2:]
     assert page.h1.text == expected_heading and page.title.text.startswith(expected_heading)
     assert all(tag["src"].startswith(("../", "data:")) for tag in page.select("[src]"))

@@ -7,47 +7,55 @@ import pandas as pd
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
 
 from chemlesson.datasets.dataset import Dataset
-from chemlesson.exercises.recording import QUESTIONS
 from chemlesson.translation import Language, translate
 from chemlesson_course.assignments.key import Entry
 
 NOTEBOOK_NAME = "assignment.ipynb"
 
+ANSWER_NAMES = ("fault", "location", "n_components", "rmsecv", "rmsep", "verdict", "justification")
+
 INTRODUCTION = """\
 # Assignment: can this calibration be trusted?
 
-The file `study.csv`, beside this notebook, holds simulated near-infrared spectra with the \
-concentration of one analyte. The column `set` says which samples calibrate and which test, and \
-`day` says when each was measured. Your study is yours alone, so a classmate's numbers \
-will not fit."""
+A laboratory wants to replace its reference method by near-infrared spectra, and sends you its \
+study. The study may have one fault. Find it, repair the study if that can be done, and say whether \
+the model is good enough. You need lessons 01, 03, 06, 07, 10 and 11.
+
+The simulated file `study.csv`, beside this notebook, is yours alone, so a classmate's answers will \
+not fit. `data.calibration` and `data.test` are its two sets. In `data.meta`, the columns `day`, \
+`operator` and `batch` say how each spectrum was measured, and `density` is a second property that \
+depends on the concentration. The laboratory needs an RMSEP below `rmsep_limit`."""
 
 QUESTION_TEXT = """\
 ## Questions
 
-Use PLS on the centered spectra, with no other preprocessing. Keep every sample, even one that you \
-distrust. Give numbers to three significant digits or more. Each question is worth one point.
+Questions 1 to 5 are worth one point each. Your teacher reads the sixth.
 
-1. `n_components`: how many components, from 0 to 10, does cross-validation of the calibration \
-select? Use the elbow or the minimum rule, and 5 to 10 folds or leave-one-out, with any split and \
-seed. If there are replicates, keep them together.
-2. `rmsec`: what is the RMSEC with your number of components?
-3. `rmsecv`: what is the RMSECV with that number?
-4. `rmsep`: what is the RMSEP with that number?
-5. `bias`: what is that model's bias on the test set, as mean prediction minus mean reference?
-6. `fault`: which of these, if any, was planted in your study? There is at most one.
+1. `fault`: which fault in the table below does your study have?
+2. `location`: where does it lie? Give a list, such as `["S07", "S31"]`, of what the table asks for.
+3. `rmsecv`: what is the RMSECV after your repair? Give the `n_components` that it selects too.
+4. `rmsep`: what is the RMSEP after your repair, with that number of components?
+5. `verdict`: does that model meet `rmsep_limit`? Judge by the 95% interval of its RMSEP, and answer \
+`"yes"`, `"no"` or, if the test set cannot decide, `"unclear"`.
+6. `justification`: in three or four sentences, what is your evidence, and what should the laboratory do?
 
-| Answer | The fault |
-| :-- | :-- |
-| `"none"` | The study is sound |
-| `"no signal"` | The spectra say nothing about the concentration |
-| `"replicates"` | Several calibration rows are measurements of the same specimen |
-| `"foreign peak"` | One calibration spectrum contains a foreign compound |
-| `"wrong reference"` | One calibration sample has a wrong concentration |
-| `"confounding"` | The day of measurement goes with the concentration |
-| `"overlap"` | Some test samples are copies of calibration samples |
-| `"bias"` | The test set's reference values are offset |
+| `fault` | What is wrong | `location` |
+| :-- | :-- | :-- |
+| `"none"` | The study is sound | `[]` |
+| `"no signal"` | The spectra say nothing about the concentration | `[]` |
+| `"replicates"` | Several calibration rows measure the same specimen | The rows of any one specimen |
+| `"foreign peak"` | Up to three calibration spectra contain a foreign compound | Those samples |
+| `"wrong reference"` | Up to three calibration samples have a wrong concentration | Those samples |
+| `"confounding"` | A factor of the measurement goes with the concentration | That column |
+| `"overlap"` | Some test samples are copies of calibration samples | Those test samples |
 
-Add as many cells as you need."""
+To repair a study, change as little as you can. The laboratory confirms any faulty sample that you \
+name, so drop exactly those, and drop a copy from the test set. If only new measurements could make \
+the study trustworthy, answer `"irreparable"` for `n_components` and for questions 3 to 5.
+
+Use PLS with up to 10 components and no preprocessing. Cross-validate with 5 to 10 random folds or \
+leave-one-out, and use the elbow or the minimum rule. Give numbers to three significant digits or \
+more, and add as many cells as you need."""
 
 SUBMISSION_TEXT = """\
 ## Hand in
@@ -61,17 +69,18 @@ READING_CODE = """\
 import chemlesson as cl
 
 data = cl.read_table("study.csv", target="concentration")
+rmsep_limit = {limit}
 data"""
 
 
 def write_handout(directory: Path, entry: Entry, study: Dataset, language: Language) -> None:
     """Create `directory`, which must not exist, with the student's study and notebook."""
-    arguments = "".join(f"    {name}=...,\n" for name in QUESTIONS)
+    arguments = "".join(f"    {name}=...,\n" for name in ANSWER_NAMES)
     introduction, questions, submission = (translate(text, language) for text in MARKDOWN_TEXTS)
     cells = [
         new_markdown_cell(introduction),
         new_raw_cell(f"{entry.name} ({entry.id})"),  # a raw cell is never rendered or executed
-        new_code_cell(READING_CODE),
+        new_code_cell(READING_CODE.format(limit=entry.solution.rmsep_limit)),
         new_markdown_cell(questions),
         new_code_cell(),
         new_markdown_cell(submission),

@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from chemlesson.exercises.recording import FAULTS
 from chemlesson.formatting import format_count, format_list
 from chemlesson.progress import track_progress
 from chemlesson.translation import LANGUAGES
 from chemlesson_course.assignments.handout import write_handout
-from chemlesson_course.assignments.key import Entry, solve_study, write_key
+from chemlesson_course.assignments.key import Entry, write_key
 from chemlesson_course.assignments.roster import Student, read_roster
-from chemlesson_course.assignments.studies import simulate_study
+from chemlesson_course.assignments.solutions import FAULT_CHECKS, create_solved_study
 from chemlesson_course.assignments.submissions import create_token
 from chemlesson_course.cli.errors import exit_on_error
 
@@ -41,19 +40,19 @@ def run_command(arguments: list[str]) -> None:
     add("--key", type=Path, required=True, metavar="PATH", help="a new file, for the teacher only")
     add("--language", choices=LANGUAGES, default="en", help="of the questions; zh is Chinese")
     add("--encoding", help="of a roster that is not UTF-8, such as gbk or cp1252")
+    add("--columns", nargs="+", metavar="HEADER", help="the roster's id, then its name or names")
     options = parser.parse_args(arguments)
     with exit_on_error("The assignment was not written."):
-        students = read_roster(options.roster, options.encoding)
+        students = read_roster(options.roster, options.encoding, options.columns)
         _check_paths(students, options.output, options.key)
         # The generator is seeded by the operating system, so the source does not reveal any answer.
         rng, entries, studies = np.random.default_rng(), [], []
-        faults = np.resize(rng.permutation(len(FAULTS)), len(students))
+        faults = np.resize(rng.permutation(len(FAULT_CHECKS)), len(students))
         with track_progress(len(students), "student") as progress_bar:
             for student, index in zip(students, rng.permutation(faults), strict=True):
-                studies.append(simulate_study(FAULTS[index], rng))
-                entries.append(
-                    Entry(*student, create_token(), solve_study(studies[-1], FAULTS[index]))
-                )
+                study, solution = create_solved_study(list(FAULT_CHECKS)[index], rng)
+                studies.append(study.data)
+                entries.append(Entry(*student, create_token(), solution))
                 progress_bar.update()
         for directory in (options.output, options.key.parent):
             directory.mkdir(parents=True, exist_ok=True)

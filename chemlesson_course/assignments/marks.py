@@ -98,8 +98,8 @@ def _mark_figures(answers: Mapping[str, object], solution: Solution) -> dict[str
         marks[name] = Mark(is_correct, comment, topic)
     if solution.verdicts:
         comment = (
-            f'It is "{solution.verdicts[n]}", {model}. Compare the limit of {solution.rmsep_limit:g} '
-            "with the whole interval of RMSEP, not with RMSEP alone."
+            f'It is "{solution.verdicts[n]}", {model}. Compare the limit with the whole '
+            "interval of RMSEP, not with RMSEP alone."
         )
         is_correct = answers.get("verdict") in [solution.verdicts[n] for n in counts]
         marks["verdict"] = Mark(is_correct, comment, "verdict")

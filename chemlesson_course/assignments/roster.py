@@ -9,7 +9,7 @@ from chemlesson.io.files import find_sheets, read_source
 
 MAX_STUDENTS = 1000
 
-# The headers of spreadsheets, Moodle and Canvas, the preferred one first. A name may have two parts.
+# The headers of spreadsheets, Moodle and Canvas, the preferred one first.
 ID_HEADERS = ["student id", "student number", "学号", "id", "id number", "identifier"]
 NAME_HEADERS = [["name"], ["student name"], ["full name"], ["姓名"], ["student"]]
 NAME_HEADERS += [["first name", "last name"], ["first name", "surname"]]
@@ -54,8 +54,8 @@ def read_roster(
     tables = {s: table for s in sheets if (table := _find_table(path, s, encoding, columns))}
     if not tables:
         raise ValueError(
-            f"{path.name} needs a header with the columns {' and '.join(columns or ['id', 'name'])}. "
-            'If yours have other titles, name them, as in --columns "Matr. no" "Full name".'
+            f"{path.name} needs a header with the columns {format_list(columns or ['id', 'name'])}."
+            ' If yours have other titles, name them, as in --columns "Matr. no" "Full name".'
         )
     if len(tables) > 1:
         raise ValueError(

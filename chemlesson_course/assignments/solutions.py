@@ -15,6 +15,7 @@ from chemlesson_course.assignments.studies import SECOND_RESPONSE, Study, simula
 
 FOLD_COUNTS, N_REPEATS = range(5, 11), 100
 RMSECV_MARGIN = 1.03  # beyond the extremes of the simulated fold assignments
+MIN_LOG_RATIO = 0.15  # of RMSEC and RMSEP to RMSECV
 MAX_ATTEMPTS = 1000
 
 # The faults of an assignment, each with the only checks of the audit that it may trigger.
@@ -33,10 +34,32 @@ def create_solved_study(fault: Fault, rng: np.random.Generator) -> tuple[Study, 
     """Return a study whose only evident fault is `fault`, and in which wrong methods fail."""
     for _ in range(MAX_ATTEMPTS):
         study = simulate_study(fault, rng)
+        if fault not in IRREPARABLE_FAULTS and not _is_solvable(study):
+            continue
         solution = _solve_study(study, rng)
         if _exposes_wrong_methods(study, solution) and _is_unambiguous(study):
             return study, solution
     raise RuntimeError(f"No study with the fault {fault!r} passed in {MAX_ATTEMPTS:,} attempts.")
+
+
+def _is_solvable(study: Study) -> bool:
+    """Return whether the three errors differ, and lesson 03's flags mark exactly the outliers."""
+    model, repaired = cl.PLS(MAX_COMPONENTS), study.repaired
+    errors = cl.ledger(model, repaired.calibration, test=repaired.test)
+    rmsec, rmsecv, rmsep = errors.table.loc[errors.n_components]
+    if abs(np.log([rmsec / rmsecv, rmsep / rmsecv])).min() < MIN_LOG_RATIO:
+        return False
+    calibration = study.data.calibration
+    model = cl.cross_validate(model, calibration).model
+    table = cl.diagnose(model, calibration, alpha=0.01 / len(calibration)).table
+    flags = {
+        "foreign peak": table["high_q"],
+        "wrong reference": table["high_residual"] & ~table["high_q"],
+    }
+    return all(
+        list(table.index[is_flagged]) == (study.locations[0] if fault == study.fault else [])
+        for fault, is_flagged in flags.items()
+    )
 
 
 def _solve_study(study: Study, rng: np.random.Generator) -> Solution:

@@ -82,8 +82,7 @@ def find_fault(directory):
     for column in ("day", "operator", "batch"):
         if abs(data.meta[column].corr(data.y)) > 0.8:
             return "confounding", [column]
-    # Enough components for every compound, so that only a foreign one is left in Q.
-    model = cl.PLS(max(6, cl.cross_validate(cl.PLS(10), calibration).n_components))
+    model = cl.cross_validate(cl.PLS(10), calibration).model
     table = cl.diagnose(model, calibration, alpha=0.01 / len(calibration)).table
     for fault, flag in (("foreign peak", "high_q"), ("wrong reference", "high_residual")):
         if table[flag].any():

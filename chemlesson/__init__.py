@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 
 disable_broken_traceback_colors()
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "PCR",
     "PLS",

@@ -102,7 +102,8 @@ def _exposes_wrong_methods(study: Study, solution: Solution) -> bool:
     if study.fault in IRREPARABLE_FAULTS:
         return True
     n = cl.cross_validate(cl.PLS(MAX_COMPONENTS), study.repaired.calibration).n_components
-    pairs = [(n, solution.rmsec[n]), (n, solution.rmsep[n])]
+    counts = [count for count in solution.n_components if abs(count - n) <= 1]
+    pairs = [(c, values[c]) for c in counts for values in (solution.rmsec, solution.rmsep)]
     model, data = cl.PLS(MAX_COMPONENTS), study.data
     errors = cl.ledger(model, data.calibration, test=data.test, split="shuffled")
     count, (_, rmsecv, rmsep) = errors.n_components, errors.table.loc[errors.n_components]

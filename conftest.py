@@ -19,9 +19,17 @@ def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the tests marked slow")
 
 
+def is_lesson_run(item):
+    """Return whether a test executes cells of a lesson, which nbval has done already."""
+    return "lesson" in getattr(item, "fixturenames", [])
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     """Deselect slow tests, and give one worker all tests that share a lesson or a file."""
+    for item in items:
+        if item.nodeid.startswith("notebooks/solutions") or is_lesson_run(item):
+            item.add_marker(pytest.mark.slow)
     if not config.getoption("--all"):
         config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("slow")])
         items[:] = [item for item in items if not item.get_closest_marker("slow")]

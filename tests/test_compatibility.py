@@ -54,6 +54,7 @@ def test_notebook_runs(prefix, release_directory, tmp_path, monkeypatch):
     assert not prefix.startswith("solutions") or results == [True] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*marks a split")
 @pytest.mark.parametrize(
     "page", ["README.md", "docs/homework.md", "docs/reference.md", "docs/audit.md"]

@@ -44,6 +44,7 @@ def write_minimal_files():
     jars.X.assign(oil=jars.y).to_csv("mayonnaise.csv", index=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["README.md", "docs/homework.md", "docs/audit.md"])
 def test_examples_run_on_a_response_and_spectra_alone(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

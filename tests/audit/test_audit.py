@@ -30,6 +30,7 @@ def read_report(audit, directory, **options):
     return audit.to_html(directory / "report.html", **options).read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_rows_are_predicted_imputed_set_aside_or_excluded(tmp_path):
     data, test = make_dataset(), make_dataset(12, seed=1)
     expected = pd.concat([test.y[["T2"]], data.y[["S3", "S9"]]])
@@ -62,6 +63,7 @@ def test_the_test_set_plays_no_part_in_the_model():
     assert marked.nested.rmse == given.nested.rmse and len(marked.evaluation.reference) == 10
 
 
+@pytest.mark.slow
 def test_a_derivative_followed_by_snv_wins_on_tecator():
     audit = cl.audit_model(cl.load("tecator"))
     assert audit.comparison.best == "second derivative + SNV" and len(audit.comparison.table) == 5
@@ -75,6 +77,7 @@ def test_the_component_limit_rises_while_the_error_falls():
     assert not any("still falling" in caution for caution in audit.cautions)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_logarithm_is_found_and_the_markers_are_named(seed):
     data = cl.simulate_case_control(50, n_noise=40, shift=2.5, seed=seed)
@@ -116,12 +119,14 @@ def test_the_report_is_complete_offline_and_keeps_text_as_text(tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [cl.PLS(0), cl.PCR(4)], ids=["no components", "PCR"])
 def test_the_report_of_other_models(model, tmp_path):
     page = read_report(cl.audit_model(make_dataset(), candidates={"model": model}), tmp_path)
     assert ("standardized coefficient" in page) == (model.n_components > 0)
 
 
+@pytest.mark.slow
 def test_the_report_summarizes_classes_and_imputation_without_code(tmp_path):
     data = cl.simulate_case_control(n_noise=40)
     X = np.exp(data.X).mask(np.eye(40, 50, dtype=bool))
@@ -132,6 +137,7 @@ def test_the_report_summarizes_classes_and_imputation_without_code(tmp_path):
     assert "were: autoscaling; log + autoscaling." in page
 
 
+@pytest.mark.slow
 def test_the_report_states_what_could_not_be_tried(tmp_path):
     data = make_dataset()
     data = cl.Dataset(data.X[["v0"]], data.y + 5 * data.X["v0"])
@@ -218,6 +224,7 @@ def test_a_derivative_stops_at_a_gap_in_the_axis():
     assert_allclose(audit.model[:-1].transform(data.X), np.outer(slopes, np.full(30, 4)))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::FutureWarning")  # of chemotools' older parameter names
 def test_the_users_own_steps_are_used_and_reported(tmp_path):
     data = cl.simulate_mixtures()

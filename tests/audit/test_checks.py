@@ -106,6 +106,7 @@ def inject_offset(seed):
     return data, replace(test, y=test.y + 0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("inject", "check", "status", "text"),
     [

@@ -78,12 +78,14 @@ def printed_url(tmp_path_factory):
         yield url
 
 
+@pytest.mark.slow
 def test_printed_url_opens_first_lesson_despite_configured_root_dir(printed_url):
     assert urlsplit(printed_url).path == "/lab/tree/00_start_here.ipynb"
     with send_request(printed_url, "/api/contents/00_start_here.ipynb") as response:
         assert json.load(response)["type"] == "notebook"
 
 
+@pytest.mark.slow
 def test_configured_tornado_settings_are_kept(printed_url):
     with send_request(printed_url, "/lab") as response:
         assert response.headers["Course"] == "CHEM 101"
@@ -91,6 +93,7 @@ def test_configured_tornado_settings_are_kept(printed_url):
     assert '"userOption": 1' in page and '"kernelScript"' in page
 
 
+@pytest.mark.slow
 def test_spare_kernel_goes_to_one_lesson_in_the_root_directory(printed_url):
     spare_id = wait_for_kernel(printed_url)
     assert start_session(printed_url, "downloads/00_start_here.ipynb") != spare_id

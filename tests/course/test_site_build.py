@@ -129,6 +129,7 @@ def test_interrupted_build_is_completed_by_the_next(tmp_path):
     assert len(list(tmp_path.rglob("*.html"))) == 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize("lesson_id", LESSONS)
 def test_page_is_small_self_contained_and_hides_answers(lesson_id, language):

@@ -9,6 +9,7 @@ from tools.lessons import LESSONS, ROOT, execute_notebook
 RETIRED_IDS = {"10b", "10c"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lesson_number", sorted({name[:-1] for name in marking.EXERCISE_IDS}))
 def test_every_solution_passes(lesson_number, monkeypatch):
     results = {}
@@ -34,6 +35,7 @@ def test_wrong_answers_have_distinct_hints_that_omit_the_answer(name, monkeypatc
     assert (f'cl.check(\\"{name}\\", ...)' in lesson) == (name not in RETIRED_IDS)
 
 
+@pytest.mark.slow
 def test_retired_exercises_accept_the_answers_of_both_choice_rules():
     assert [cl.check("10b", letter).correct for letter in "abcd"] == [False, True, False, True]
     data, candidates = cl.given("10c")

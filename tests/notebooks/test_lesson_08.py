@@ -46,6 +46,7 @@ def test_default_settings_pass_and_write_no_file(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["regression", "classification"])
 def test_noise_is_no_better_than_chance(task):
     study = cl.simulate_case_control(shift=0)
@@ -54,6 +55,7 @@ def test_noise_is_no_better_than_chance(task):
     assert audit.task == task and audit.findings.at["chance", "status"] == "fail"
 
 
+@pytest.mark.slow
 def test_no_label_is_flagged_when_zero_components_are_selected():
     X = np.tile(np.eye(8), (8, 1))  # each pattern has the same class proportions
     audit = run_lesson(make_table(X, ["a"] * 40 + ["b"] * 24))["audit"]
@@ -61,6 +63,7 @@ def test_no_label_is_flagged_when_zero_components_are_selected():
     assert audit.findings.at["label_noise", "status"] == "skipped"
 
 
+@pytest.mark.slow
 def test_rows_without_a_target_are_predicted_and_the_audit_is_saved(tmp_path):
     X, y = make_regression_data(45)
     table = make_table(X[:40], y[:40])
@@ -74,6 +77,7 @@ def test_rows_without_a_target_are_predicted_and_the_audit_is_saved(tmp_path):
     assert "Li &lt;Na&gt;" in page and "Excluded on request: 1 sample" in page
 
 
+@pytest.mark.slow
 def test_classes_with_groups_quality_controls_and_a_test_file():
     mayonnaise = cl.load("mayonnaise")
     parts = mayonnaise.calibration, mayonnaise.test
@@ -87,6 +91,7 @@ def test_classes_with_groups_quality_controls_and_a_test_file():
     assert "The 117 rows form 39 groups" in summary and "On 42 test samples" in summary
 
 
+@pytest.mark.slow
 def test_measurements_without_a_header_get_their_references_from_a_second_file():
     X, y = make_regression_data()
     table = make_table(X, y, note="a").set_index("ID")
@@ -98,6 +103,7 @@ def test_measurements_without_a_header_get_their_references_from_a_second_file()
     assert namespace["audit"].findings.at["chance", "status"] == "pass"
 
 
+@pytest.mark.slow
 def test_undeclared_replicates_are_reported():
     X, y = make_regression_data(15, 20)
     X = X.repeat(2, axis=0) + np.random.default_rng(0).normal(0, 0.4, (30, 20))
@@ -123,6 +129,7 @@ def test_an_error_names_the_setting_or_its_value(settings, message, capsys):
     assert message in capsys.readouterr().err  # under the settings, as well as at the end
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [("file = my_data.csv", "name 'my_data' is not defined"), ('file = "a.csv', "unterminated")],
@@ -136,6 +143,7 @@ def test_a_mistyped_setting_is_shown_without_escape_codes(line, message):
     assert message in traceback and "^[" not in traceback
 
 
+@pytest.mark.slow
 def test_report_has_the_name_the_audit_and_the_answers(tmp_path):
     path = write_lesson(name="Li <Na>")
     source = path.read_text(encoding="utf-8")

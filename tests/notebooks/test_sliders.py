@@ -28,6 +28,7 @@ def set_controls(panel, values):
     return bytes(panel.image.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lesson_id", LESSONS)
 def test_controls_redraw_at_minimum_midpoint_and_maximum(lesson_id):
     panels = get_panels(lesson_id)
@@ -59,6 +60,7 @@ def test_stored_outputs_display_without_a_kernel(lesson_id):
         assert not any("widget" in mime_type for bundle in bundles for mime_type in bundle)
         assert not any(output.get("name") == "stderr" for output in cell.get("outputs", []))
         plot_calls = ("@cl.explore", "plots.panels(", ".plot()")
-        if cell.cell_type == "code" and any(call in cell.source for call in plot_calls):
-            [encoded_png] = [bundle["image/png"] for bundle in bundles if "image/png" in bundle]
-            assert base64.b64decode(encoded_png).startswith(b"\x89PNG")
+        top_level = "\n".join(line for line in cell.source.splitlines() if line[:1] != " ")
+        if cell.cell_type == "code" and any(call in top_level for call in plot_calls):
+            images = [base64.b64decode(b["image/png"]) for b in bundles if "image/png" in b]
+            assert images and all(image.startswith(b"\x89PNG") for image in images)

@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import Any
 
 from chemlesson.exercises.answers import RELATIVE_TOLERANCE
-from chemlesson.exercises.marking import MESSAGES, find_hint, translate_exercise, build_exercise
+from chemlesson.exercises.marking import MESSAGES, build_exercise, find_hint, translate_exercise
 from chemlesson.translation import Language, translate, translate_cells
 from chemlesson_course.notebook import Cell, get_notebook_paths, read_cells
 

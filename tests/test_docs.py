@@ -38,10 +38,10 @@ def test_examples_print_the_output_in_their_comments(page, tmp_path, monkeypatch
 
 def write_minimal_files():
     """Write other spectra under the examples' file names, with no column but the response."""
-    mixtures, jars = cl.simulate_mixtures(), cl.load("mayonnaise")
+    mixtures, mayonnaise = cl.simulate_mixtures(), cl.load("mayonnaise")
     for name in ("gasoline.csv", "octane.csv"):
         mixtures.X.assign(octane=mixtures.y).to_csv(name, index=False)
-    jars.X.assign(oil=jars.y).to_csv("mayonnaise.csv", index=False)
+    mayonnaise.X.assign(oil=mayonnaise.y).to_csv("mayonnaise.csv", index=False)
 
 
 @pytest.mark.slow

@@ -57,8 +57,8 @@ def run_command(arguments: list[str]) -> None:
         for directory in (options.output, options.key.parent):
             directory.mkdir(parents=True, exist_ok=True)
         write_key(options.key, entries)
-        for entry, study in zip(entries, studies, strict=True):
-            write_handout(options.output / entry.directory, entry, study, options.language)
+        for entry, data in zip(entries, studies, strict=True):
+            write_handout(options.output / entry.directory, entry, data, options.language)
     print(
         f"Wrote {format_count(len(entries), 'assignment')} to {options.output}. Give each student "
         f"their own directory. Keep {options.key} private and safe: grading needs it."

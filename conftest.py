@@ -57,9 +57,3 @@ def extract_release(pytestconfig, tmp_path_factory):
         return directory
 
     return extract
-
-
-@pytest.fixture(scope="session")
-def release_directory(extract_release):
-    """The first release, whose lesson copies must still open."""
-    return extract_release("0.1.0")

@@ -7,7 +7,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from chemlesson.arrays import BoolArray
 from chemlesson.audit.analysis import Analysis
-from chemlesson.audit.findings import Finding, Status, format_samples
+from chemlesson.audit.findings import Finding, format_samples
 from chemlesson.audit.model_checks import find_extreme_samples
 from chemlesson.audit.study import add_prefix
 from chemlesson.datasets.replicates import detect_replicates
@@ -155,13 +155,11 @@ def check_test_error(analysis: Analysis) -> Finding:
         ratio = actual / max(nested.rmse, 1e-9 * nested.reference.std())
         p_value = fdtrc(*(2 * np.array(sizes) / relative_variance), ratio**2)
     message += " in nested cross-validation"
-    status: Status = "warning"
     if p_value >= WARNING_ALPHA or errors[0] <= WARNING_ERROR_RATIO * errors[1]:
         return Finding("pass", f"{message}. The test error is not clearly higher.")
-    if p_value < FAIL_ALPHA and errors[0] > FAIL_ERROR_RATIO * errors[1]:
-        status = "fail"
+    is_failure = p_value < FAIL_ALPHA and errors[0] > FAIL_ERROR_RATIO * errors[1]
     return Finding(
-        status,
+        "fail" if is_failure else "warning",
         f"{message}: more than chance explains. Check that each test sample has its own response, "
         "and whether the two sets were measured alike.",
     )

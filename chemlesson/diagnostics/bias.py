@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
+from scipy.special import stdtrit
 
 import chemlesson.plots as plots
 from chemlesson.arrays import FloatArray, VectorLike
@@ -49,9 +49,7 @@ def reconcile(y: VectorLike, predicted: VectorLike) -> BiasTest:
     errors = y_pred - y_true
     bias, error_sd = errors.mean(), errors.std(ddof=1)
     tolerance = 1e-10 * abs(y_true).max()
-    is_significant = abs(bias) > scipy.special.stdtrit(n_samples - 1, 0.975) * error_sd / np.sqrt(
-        n_samples
-    )
+    is_significant = abs(bias) > stdtrit(n_samples - 1, 0.975) * error_sd / np.sqrt(n_samples)
     (true_variance, covariance), (_, predicted_variance) = np.cov(y_true, y_pred)
     slope = covariance / true_variance if np.ptp(y_true) else np.nan
     r = slope * np.sqrt(true_variance / predicted_variance) if np.ptp(y_pred) else np.nan

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
+from scipy.special import betaincinv, stdtrit
 
 from chemlesson.arrays import BoolArray, FloatArray, IndexArray
 
@@ -59,9 +59,7 @@ def estimate_regression_metrics(
 
         # 3. Student's t interval. Groups of unequal size give fewer degrees of freedom.
         n_groups = groups.max() + 1
-        quantile = scipy.special.stdtrit(
-            _count_effective_groups(np.bincount(groups)) - 1, (1 + confidence) / 2
-        )
+        quantile = stdtrit(_count_effective_groups(np.bincount(groups)) - 1, (1 + confidence) / 2)
         rows = {}
         for name, (values, invert) in statistics.items():
             margin, shift = quantile * np.sqrt((n_groups - 1) * values[1:].var()), 0
@@ -143,6 +141,6 @@ def _compute_binomial_limits(
     """Return Clopper-Pearson limits. Unlike scipy's binomtest, this accepts fractional counts."""
     successes, failures, tail = rate * n_trials, (1 - rate) * n_trials, (1 - confidence) / 2
     return (
-        scipy.special.betaincinv(successes, failures + 1, tail) if successes else 0.0,
-        scipy.special.betaincinv(successes + 1, failures, 1 - tail) if failures else 1.0,
+        betaincinv(successes, failures + 1, tail) if successes else 0.0,
+        betaincinv(successes + 1, failures, 1 - tail) if failures else 1.0,
     )

@@ -1,7 +1,7 @@
 """Robust limits for left-out residuals, which the outliers themselves barely affect."""
 
 import numpy as np
-import scipy
+from scipy.special import exprel, ndtri, stdtrit
 
 from chemlesson.arrays import FloatArray, IndexArray
 from chemlesson.models.estimators import divide_or_zero
@@ -23,10 +23,10 @@ def compute_class_medians(values: FloatArray, class_indices: IndexArray) -> Floa
 def compute_residual_limit(residuals: FloatArray, alpha: float) -> float:
     """Return the two-sided limit from the median error or, if it is larger, from the tail."""
     median, tail = np.quantile(abs(residuals), [0.5, 0.85])
-    t = scipy.special.stdtrit(MAD_EFFICIENCY * len(residuals), 1 - alpha / 2)
+    t = stdtrit(MAD_EFFICIENCY * len(residuals), 1 - alpha / 2)
     return max(
-        t * median / scipy.special.ndtri(0.75),
-        scipy.special.ndtri(1 - alpha / 2) * tail / scipy.special.ndtri(0.925),
+        t * median / ndtri(0.75),
+        ndtri(1 - alpha / 2) * tail / ndtri(0.925),
     )
 
 
@@ -36,12 +36,12 @@ def compute_q_limit(q: FloatArray, class_indices: IndexArray, alpha: float) -> f
     medians = compute_class_medians(log_q, class_indices)
     deviations = log_q - medians[class_indices]
     lower, upper = abs(np.quantile(deviations, [0.25, 0.75]))
-    sd = max(np.median(abs(deviations)), upper) / scipy.special.ndtri(0.75)
+    sd = max(np.median(abs(deviations)), upper) / ndtri(0.75)
     # Even log Q is skewed for raw intensities. Tukey's g distribution extends the upper tail to
     # (exp(g t) − 1) / g. The quartiles estimate g imprecisely, so its effect is damped.
-    skew = np.log(upper / lower) / scipy.special.ndtri(0.75) if upper > lower > 0 else 0
-    t = scipy.special.stdtrit(MAD_EFFICIENCY * len(q), 1 - alpha)
-    skew_term = min(sd * t * (scipy.special.exprel(skew / 2 * t) - 1), np.log(MAX_SKEW_FACTOR))
+    skew = np.log(upper / lower) / ndtri(0.75) if upper > lower > 0 else 0
+    t = stdtrit(MAD_EFFICIENCY * len(q), 1 - alpha)
+    skew_term = min(sd * t * (exprel(skew / 2 * t) - 1), np.log(MAX_SKEW_FACTOR))
     return float(np.exp(min(medians.max() + sd * t + skew_term, 700)))
 
 
@@ -70,10 +70,8 @@ def _compute_chi_square_limit(q: FloatArray, class_indices: IndexArray, alpha: f
     """Return the limit of Q for normal X, whose cube root is nearly normal (Wilson–Hilferty)."""
     roots = np.cbrt(q)
     medians = compute_class_medians(roots, class_indices)
-    sd = np.median(abs(roots - medians[class_indices])) / scipy.special.ndtri(0.75)
-    return (
-        float(medians.max() + scipy.special.stdtrit(MAD_EFFICIENCY * len(q), 1 - alpha) * sd) ** 3
-    )
+    sd = np.median(abs(roots - medians[class_indices])) / ndtri(0.75)
+    return float(medians.max() + stdtrit(MAD_EFFICIENCY * len(q), 1 - alpha) * sd) ** 3
 
 
 def _estimate_tail_index(X: FloatArray) -> float:

@@ -25,17 +25,9 @@ MAX_COMPONENTS = 10
 MIME_TYPE = "application/vnd.chemlesson.answers.v1+json"
 IRREPARABLE = "irreparable"
 VERDICTS = ("yes", "no", "unclear", IRREPARABLE)
+ANSWER_NAMES = ("fault", "location", "n_components", "rmsecv", "rmsep", "verdict", "justification")
 # "rmsec", "bias" and the fault "bias" are answers of the assignments whose key has version 1.
-ANSWER_NAMES: tuple[str, ...] = (
-    "fault",
-    "location",
-    "n_components",
-    "rmsecv",
-    "rmsep",
-    "verdict",
-    "justification",
-)
-ANSWER_NAMES += ("rmsec", "bias")
+ACCEPTED_NAMES = (*ANSWER_NAMES, "rmsec", "bias")
 
 type RecordedAnswer = float | str | list[str]
 
@@ -85,7 +77,7 @@ def record_answers(token: str, **answers: object) -> RecordedAnswers:
     """
     try:
         for name in answers:
-            check_choice("The answer's name", name, ANSWER_NAMES)
+            check_choice("The answer's name", name, ACCEPTED_NAMES)
         recorded = {name: _parse_answer(name, v) for name, v in answers.items() if v is not ...}
     except ValueError as error:
         raise AnswerError(f"{error} No answer was recorded. Correct it, and run again.") from None

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import scipy
+from scipy.special import stdtrit
 
 from chemlesson.arrays import FloatArray, IndexArray, MatrixLike, VectorLike
 from chemlesson.checks import check_choice, check_fraction, check_integer
@@ -128,7 +128,7 @@ def _compute_differences(
     # 1. The lowest candidate is itself chosen from the data, so Bonferroni counts every pair.
     n_specimens, n_pairs = specimens.max() + 1, max(1, len(rmse) * (len(rmse) - 1) // 2)
     degrees_of_freedom = max(1, n_specimens - 1)
-    t = scipy.special.stdtrit(degrees_of_freedom, 1 - (1 - confidence) / (2 * n_pairs))
+    t = stdtrit(degrees_of_freedom, 1 - (1 - confidence) / (2 * n_pairs))
 
     # 2. A paired t interval for the log ratio of two MSEPs, by the delta method, with each specimen
     #    as one observation. On the linear scale, one large residual would hide any difference.

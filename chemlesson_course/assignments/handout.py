@@ -7,12 +7,11 @@ import pandas as pd
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
 
 from chemlesson.datasets.dataset import Dataset
+from chemlesson.exercises.recording import ANSWER_NAMES
 from chemlesson.translation import Language, translate
 from chemlesson_course.assignments.key import Entry
 
 NOTEBOOK_NAME = "assignment.ipynb"
-
-ANSWER_NAMES = ("fault", "location", "n_components", "rmsecv", "rmsep", "verdict", "justification")
 
 INTRODUCTION = """\
 # Assignment: can this calibration be trusted?

@@ -1,17 +1,9 @@
 """The one browser test of the default suite: a lesson opens, and its image follows a slider."""
 
-import os
-
-import pytest
-
 from tools.browser import CHROMIUM, drag_slider, scroll_to_panel, start_jupyterlab, wait_for_image
 from tools.lessons import LESSONS, execute_notebook
 
 
-@pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
-    reason="Chromium is not on the PATH",
-)
 def test_lesson_opens_and_its_image_follows_a_slider(tmp_path):
     assert CHROMIUM, "Chromium is required here, but is not on the PATH"
     local_panel = execute_notebook(LESSONS["00"], "setup", "panel")["mixture_panel"]

@@ -1,6 +1,5 @@
 """Sliders start when a lesson opens, and say so when they cannot respond. Answers stay hidden."""
 
-import os
 from contextlib import contextmanager
 
 import nbformat
@@ -21,13 +20,7 @@ from tools.browser import (
 )
 from tools.lessons import LESSONS, execute_notebook
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(
-        not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
-        reason="Chromium is not on the PATH",
-    ),
-]
+pytestmark = pytest.mark.slow
 
 TIMEOUT_MS = 120_000
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"

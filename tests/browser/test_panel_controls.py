@@ -1,6 +1,5 @@
 """Typed values, fast drags and the out-of-date notice, with ipywidgets' real frontend."""
 
-import os
 from contextlib import contextmanager
 
 import nbformat
@@ -9,13 +8,7 @@ from playwright.sync_api import expect
 
 from tools.browser import CHROMIUM, click_menu_item, drag_slider, run_all_cells, start_jupyterlab
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(
-        not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
-        reason="Chromium is not on the PATH",
-    ),
-]
+pytestmark = pytest.mark.slow
 
 # The controls are one of each kind. While the file "block" exists, the kernel does not respond.
 SOURCE = """\

@@ -1,7 +1,6 @@
 """A tab that stays open over a restart of the server, which also switches the language."""
 
 import json
-import os
 from urllib.parse import urlsplit
 
 import nbformat
@@ -17,13 +16,7 @@ from tools.browser import (
     wait_until_ready,
 )
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(
-        not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
-        reason="Chromium is not on the PATH",
-    ),
-]
+pytestmark = pytest.mark.slow
 
 FILE_NAME = "00_start_here.ipynb"
 TIMEOUT_MS = 120_000

@@ -1,7 +1,6 @@
 """The static site in Chromium, opened from disk on a desktop and on a phone."""
 
 import io
-import os
 import shutil
 from pathlib import Path
 
@@ -19,13 +18,7 @@ from chemlesson_course.site.pages import render_lesson
 from tools.browser import CHROMIUM
 from tools.lessons import get_panels
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(
-        not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
-        reason="Chromium is not on the PATH",
-    ),
-]
+pytestmark = pytest.mark.slow
 
 PAGE_NAME = "02_centering_bug.html"  # it has a slider, a checkbox, math and nested sections
 TIMEOUT_MS = 60_000

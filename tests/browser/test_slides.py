@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import os
 import signal
 import subprocess
 import sys
@@ -20,13 +19,7 @@ from chemlesson_course.slides.server import start_server
 from tools.browser import CHROMIUM
 from tools.lessons import LESSONS, get_panels
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(
-        not CHROMIUM and not os.environ.get("CHEMLESSON_REQUIRE_BROWSER"),
-        reason="Chromium is not on the PATH",
-    ),
-]
+pytestmark = pytest.mark.slow
 
 TIMEOUT_MS = 120_000
 MIN_FONT_PX = 20

@@ -55,7 +55,8 @@ def test_invalid_file_is_not_overwritten(copy_version):
     assert path.read_text() == "{half a notebook"
 
 
-def test_copies_written_by_release_0_1_0_are_recognized(release_directory, tmp_path):
+def test_copies_written_by_release_0_1_0_are_recognized(extract_release, tmp_path):
+    release_directory = extract_release("0.1.0")
     copies, lessons = tmp_path / "copies", tmp_path / "lessons"
     command = [sys.executable, "-m", "chemlesson", copies, "--copy-only"]
     subprocess.run(command, cwd=release_directory, check=True)  # -m imports from cwd first

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, dataclass_transform
 
 import numpy as np
 import pandas as pd
 
 from chemlesson.formatting import format_number
-from chemlesson.plots.style import draw_plots
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,8 +44,12 @@ class Summary(ABC):
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
+@dataclass_transform(eq_default=False, frozen_default=True)
 class Result(Summary):
-    """A summary that can also be plotted."""
+    """A summary that can also be plotted. Every subclass is a frozen dataclass."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, frozen=True, eq=False, repr=False)
 
     @abstractmethod
     def _get_plot_functions(self) -> PlotFunctions:
@@ -65,4 +69,11 @@ class Result(Summary):
         Axes or ndarray of Axes
             The axes that were drawn on.
         """
-        return draw_plots(self._get_plot_functions(), ax)
+        from chemlesson.plots import style  # matplotlib is slow to import
+
+        functions = self._get_plot_functions()
+        ax = style.panels(len(functions)) if ax is None else ax
+        for plot, subplot in zip(functions, np.ravel(np.asarray(ax)), strict=False):
+            with style.use_axes(subplot):
+                plot(subplot)
+        return np.asarray(ax) if isinstance(ax, Sequence) else ax

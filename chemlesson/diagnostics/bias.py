@@ -1,7 +1,6 @@
 """The bias test: the mean of the predictions, compared with that of the reference values."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
@@ -65,7 +64,6 @@ def reconcile(y: VectorLike, predicted: VectorLike) -> BiasTest:
     )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class BiasTest(Result):
     """The result of `reconcile`.
 

@@ -1,7 +1,6 @@
 """Evaluation of a fitted model on a test set, with confidence intervals."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -196,7 +195,6 @@ def _get_regression_cautions(table: pd.DataFrame) -> list[str]:
     return cautions
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Result):
     """The result of `evaluate_model`.
 
@@ -238,7 +236,6 @@ class Evaluation(Result):
         return [lambda ax: plots.agreement(ax, sets, self.reference.name, title)]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ClassEvaluation(Evaluation):
     """The result of `evaluate_model` for a classifier.
 

@@ -1,7 +1,5 @@
 """Outlier diagnostics: leverage, y residual and Q residual, for calibration and new samples."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -81,7 +79,6 @@ def _flag_outliers(statistics: pd.DataFrame, limits: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(dict(statistics.items()) | flags | {"quadrant": quadrant}, statistics.index)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Diagnosis(Result):
     """The result of `diagnose`.
 

@@ -1,7 +1,6 @@
 """Paired comparison of candidate models on the same folds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -29,7 +28,6 @@ from chemlesson.model_selection.folds import (
 from chemlesson.model_selection.inputs import ValidatedInputs
 from chemlesson.models.estimators import divide_or_zero
 from chemlesson.models.pipelines import Model
-from chemlesson.plots.errors import plot_differences
 from chemlesson.result import PlotFunctions, Result, SummaryParts
 
 # Held-out losses are correlated, because any two samples train each other's models. For models
@@ -142,7 +140,6 @@ def _compute_differences(
     return {"difference": rmse - rmse.min(), "lower": lower, "upper": upper}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Result):
     """The result of `compare_models`.
 
@@ -236,6 +233,8 @@ class Comparison(Result):
         ]
 
     def _get_plot_functions(self) -> PlotFunctions:
+        from chemlesson.plots.errors import plot_differences  # matplotlib is slow to import
+
         return [lambda ax: plot_differences(ax, self.table, self.best)]
 
 

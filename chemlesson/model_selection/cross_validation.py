@@ -1,6 +1,5 @@
 """One run of cross-validation."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -84,7 +83,6 @@ def cross_validate(
     )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class CrossValidation(OutOfFoldResult):
     """The result of `cross_validate`.
 

@@ -1,6 +1,5 @@
 """RMSEC, RMSECV and RMSEP, side by side."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -106,7 +105,6 @@ def ledger(
     return Ledger(table, cv.n_components, cv, dict(sorted(pairs.items())), messages)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Ledger(Result):
     """The result of `ledger`.
 

@@ -1,7 +1,5 @@
 """Figures of merit, and the base class of the results that hold out-of-fold predictions."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 import sklearn
@@ -41,7 +39,6 @@ def label_decision_values(
     return pd.DataFrame(values, samples, classes)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class OutOfFoldResult(Result):
     """What the results of `cross_validate` and `nested_cv` share."""
 

@@ -1,7 +1,6 @@
 """Nested cross-validation: the error of selecting a model and then fitting it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -180,7 +179,6 @@ def _create_inner_folds(generator: FoldGenerator, train: BoolArray, n_folds: int
     return Folds(inner.train & train[inner.run], inner.test, inner.run)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class NestedCV(OutOfFoldResult):
     """The result of `nested_cv`.
 

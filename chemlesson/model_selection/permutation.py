@@ -1,7 +1,5 @@
 """The permutation test: the cross-validated error, compared with that for permuted y."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 import chemlesson.plots as plots
@@ -131,7 +129,6 @@ def compute_p_value(observed: float, null: FloatArray) -> float:
     return float((np.sum(~is_worse) + 1) / (len(null) + 1))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class PermutationTest(Result):
     """The result of `permutation_test`.
 

@@ -1,6 +1,5 @@
 """Cross-validation repeated over many fold assignments."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -110,7 +109,6 @@ def repeated_cv(
     return RepeatedCV(runs, mode, mode_msep, rule, generator, initial_generator, losses, other)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class RepeatedCV(Result):
     """The result of `repeated_cv`.
 

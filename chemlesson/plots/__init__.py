@@ -14,38 +14,7 @@ Examples
 >>> cl.plots.agreement(ax, {"": ([1, 2, 3], [1.1, 1.9, 3.2])})
 """
 
-from chemlesson.plots.distributions import distribution, null_distribution, size_shares
-from chemlesson.plots.errors import agreement, confusion, error_curves
-from chemlesson.plots.samples import fold_map, probe, spectra
-from chemlesson.plots.style import (
-    ALARM,
-    CALIBRATION,
-    CLASSES,
-    CV,
-    LEDGERS,
-    MUTED,
-    TEST,
-    log_scale,
-    panels,
-)
+import lazy_loader
 
-__all__ = [
-    "ALARM",
-    "CALIBRATION",
-    "CLASSES",
-    "CV",
-    "LEDGERS",
-    "MUTED",
-    "TEST",
-    "agreement",
-    "confusion",
-    "distribution",
-    "error_curves",
-    "fold_map",
-    "log_scale",
-    "null_distribution",
-    "panels",
-    "probe",
-    "size_shares",
-    "spectra",
-]
+# __init__.pyi lists the public names. matplotlib is imported only when one of them is used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

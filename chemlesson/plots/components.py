@@ -1,14 +1,13 @@
 """Plots of the components of a fitted model: scores and explained variance."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import sklearn
+from matplotlib.axes import Axes
 from sklearn.base import is_classifier, is_regressor
+from sklearn.decomposition import PCA
+from sklearn.pipeline import Pipeline
 
 from chemlesson.arrays import FloatArray, VectorLike
 from chemlesson.checks import check_choice, check_integer
@@ -17,11 +16,6 @@ from chemlesson.models.estimators import PCR, PLS, PLSDA, ComponentModel
 from chemlesson.models.inputs import validate_column
 from chemlesson.models.pipelines import flatten_steps, get_model_variables, preprocess_dataset
 from chemlesson.plots import style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from sklearn.decomposition import PCA
-    from sklearn.pipeline import Pipeline
 
 type FittedModel = ComponentModel | PCA | Pipeline
 
@@ -69,7 +63,7 @@ def plot_scores(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['no', 'yes']
     """
-    estimator = get_final_estimator(model, dataset, (PLS, PCR, PLSDA, sklearn.decomposition.PCA))
+    estimator = get_final_estimator(model, dataset, (PLS, PCR, PLSDA, PCA))
     labels = describe_components(estimator, components)
     if len(labels) > 2:
         raise ValueError(f"components={components!r} must be one or two components, as in (1, 3).")
@@ -177,9 +171,9 @@ def plot_explained_variance(
     >>> ax.lines[0].get_ydata().round().tolist()
     [0.0, 71.0, 79.0, 86.0]
     """
-    estimator = get_final_estimator(model, dataset, (PLS, PCR, PLSDA, sklearn.decomposition.PCA))
+    estimator = get_final_estimator(model, dataset, (PLS, PCR, PLSDA, PCA))
     fractions = {"X": _get_explained_x(estimator)}
-    if not isinstance(estimator, sklearn.decomposition.PCA):
+    if not isinstance(estimator, PCA):
         fractions["y"] = estimator.explained_y_
     count = len(fractions["X"])
     with style.use_axes(ax) as ax:
@@ -230,5 +224,5 @@ def describe_components(
 
 
 def _get_explained_x(estimator: ComponentModel | PCA) -> FloatArray:
-    is_pca = isinstance(estimator, sklearn.decomposition.PCA)
+    is_pca = isinstance(estimator, PCA)
     return estimator.explained_variance_ratio_ if is_pca else estimator.explained_x_

@@ -1,17 +1,11 @@
 """Distributions of a result over fold assignments or permutations of y."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
+from matplotlib.axes import Axes
 
 from chemlesson.arrays import BoolArray, VectorLike
 from chemlesson.formatting import format_count
 from chemlesson.plots import style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 BACKGROUND_ALPHA = 0.35
 

@@ -1,20 +1,15 @@
 """Plots of prediction error: error curves, paired differences, predictions and confusion."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping
 from textwrap import fill
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from chemlesson.arrays import VectorLike
 from chemlesson.formatting import format_count
 from chemlesson.plots import style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MAX_ANNOTATED_CLASSES = 12
 _COLORS_AND_MARKERS = {

@@ -1,21 +1,16 @@
 """Plots of the held-out predictions in a result: ROC curves and residuals."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import Protocol, cast
 
 import pandas as pd
 import sklearn
+from matplotlib.axes import Axes
 
 from chemlesson.formatting import format_list
 from chemlesson.models.targets import choose_positive_class
 from chemlesson.plots import style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from chemlesson.result import Result
+from chemlesson.result import Result
 
 
 class _Predictions(Protocol):

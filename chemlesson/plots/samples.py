@@ -1,20 +1,17 @@
 """Plots that show individual samples: spectra, fold assignments and outlier diagnostics."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from numpy.typing import ArrayLike
 
 from chemlesson.arrays import FloatArray, MatrixLike, VectorLike
 from chemlesson.plots import style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from numpy.typing import ArrayLike
 
 MAX_POINT_LABELS = 12
 RATIO_TICKS = (0.0001, 0.01, 0.1, 0.5, 1, 2, 10, 100, 10_000)
@@ -51,8 +48,6 @@ def spectra(
     >>> len(ax.collections[0].get_segments())
     60
     """
-    from matplotlib.collections import LineCollection
-
     segments = np.stack(np.broadcast_arrays(np.asarray(axis), np.atleast_2d(np.asarray(X))), -1)
     ax.add_collection(LineCollection(list(segments), colors=color, alpha=alpha, linewidths=1))
     ax.autoscale_view()

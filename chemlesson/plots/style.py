@@ -1,22 +1,18 @@
-"""The matplotlib style of every figure: fonts, colors, axes, labels and legends.
+"""The matplotlib style of every figure: fonts, colors, axes, labels and legends."""
 
-matplotlib is imported inside the functions, so that a program that does not plot starts faster.
-"""
-
-from __future__ import annotations
-
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Literal, TypedDict, cast
+from typing import Any, Literal, cast
 from unicodedata import east_asian_width
 
+import matplotlib.pyplot as plt
 import numpy as np
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-    from matplotlib.typing import RcKeyType
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.font_manager import fontManager
+from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.typing import RcKeyType
 
 # From the palettes of Okabe and Ito and of Paul Tol, which color-blind readers can distinguish.
 CALIBRATION, CV, TEST = "#AA4499", "#0072B2", "#009E73"
@@ -46,20 +42,13 @@ _CJK_FONTS = (
 )
 
 
-class _TextOptions(TypedDict):
-    parse_math: bool
-    fontfamily: list[str]
-
-
 @cache
 def _get_font_families() -> list[str]:
-    from matplotlib.font_manager import fontManager
-
     installed = {font.name for font in fontManager.ttflist}
     return ["DejaVu Sans", *[name for name in _CJK_FONTS if name in installed][:1]]
 
 
-def get_literal_text_options() -> _TextOptions:
+def get_literal_text_options() -> dict[str, Any]:
     """Return `Text` options for user-supplied strings: no mathtext, and a CJK fallback font."""
     return {"parse_math": False, "fontfamily": _get_font_families()}
 
@@ -96,8 +85,6 @@ def use_style() -> None:
     ...     print(plt.rcParams["font.size"])
     12.0
     """
-    import matplotlib.pyplot as plt
-
     plt.rcParams.update(get_rc_params())
 
 
@@ -121,27 +108,10 @@ def panels(count: int = 1) -> Axes | np.ndarray:
     >>> left.figure is right.figure
     True
     """
-    import matplotlib.pyplot as plt
-
     # The first figure enables a notebook's interactive mode, which leaving rc_context would reset.
     figure = plt.figure(figsize=(7 if count == 1 else 8.6, 3.7), layout="constrained")
     with plt.rc_context(get_rc_params()):
         return figure.subplots(1, count)
-
-
-def draw_plots(
-    plot_functions: Sequence[Callable[[Axes], object]],
-    ax: Axes | Sequence[Axes] | np.ndarray | None,
-) -> Axes | np.ndarray:
-    """Call each function on its own Axes, skipping functions beyond the number of axes in `ax`."""
-    from matplotlib import rc_context
-
-    ax = panels(len(plot_functions)) if ax is None else ax
-    axes = np.asarray(ax)
-    with rc_context(get_rc_params()):
-        for plot_function, subplot in zip(plot_functions, axes.flat, strict=False):
-            plot_function(subplot)
-    return axes if isinstance(ax, Sequence) else ax
 
 
 def log_scale(ax: Axes, which: Literal["x", "y"] = "y") -> None:
@@ -163,8 +133,6 @@ def log_scale(ax: Axes, which: Literal["x", "y"] = "y") -> None:
     >>> ax.get_xscale()
     'log'
     """
-    from matplotlib.ticker import LogLocator, NullLocator
-
     ax.set(**{f"{which}scale": "log"})
     axis = ax.xaxis if which == "x" else ax.yaxis
     lower, upper = axis.get_view_interval()
@@ -196,12 +164,10 @@ def label_curves(ax: Axes, x: float, curves: Sequence[tuple[float, str, str]]) -
 @contextmanager
 def use_axes(ax: Axes | None, height: float = 4.4) -> Iterator[Axes]:
     """Yield `ax`, or the axes of a new figure of `height` inches, with the style in effect."""
-    import matplotlib.pyplot as plt
-
     if ax is None:
-        ax = cast("Axes", panels())
+        ax = cast(Axes, panels())
         plt.gcf().set_size_inches(8.6, height)
-    elif not isinstance(ax, plt.Axes):
+    elif not isinstance(ax, Axes):
         raise TypeError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
     with plt.rc_context(get_rc_params()):
         yield ax

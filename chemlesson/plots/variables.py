@@ -1,14 +1,14 @@
 """Plots with a value for each variable: loadings, regression coefficients and VIP."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import sklearn
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.transforms import Affine2D
+from sklearn.decomposition import PCA
 
 from chemlesson.arrays import FloatArray
 from chemlesson.checks import check_integer
@@ -18,10 +18,6 @@ from chemlesson.models.estimators import PCR, PLS, PLSDA
 from chemlesson.models.pipelines import get_model_variables, preprocess_dataset
 from chemlesson.plots import style
 from chemlesson.plots.components import FittedModel, describe_components, get_final_estimator
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.lines import Line2D
 
 MAX_NAMED_VARIABLES = 100
 _AXIS_LABELS = {
@@ -67,13 +63,9 @@ def plot_loadings(
     >>> ax.get_title()
     'Loadings: Component 1 (71.0% of X)'
     """
-    estimator = get_final_estimator(model, dataset, (PLS, PCR, PLSDA, sklearn.decomposition.PCA))
+    estimator = get_final_estimator(model, dataset, (PLS, PCR, PLSDA, PCA))
     labels = describe_components(estimator, components)
-    loadings = (
-        estimator.components_.T
-        if isinstance(estimator, sklearn.decomposition.PCA)
-        else estimator.loadings_
-    )
+    loadings = estimator.components_.T if isinstance(estimator, PCA) else estimator.loadings_
     names = [label.replace(" (", "\n(" if len(labels) > 1 else " (") for label in labels.values()]
     table = pd.DataFrame(loadings[:, list(labels)], get_model_variables(model, dataset), names)
     title = f"Loadings: {names[0]}" if len(names) == 1 else "Loadings"
@@ -249,8 +241,6 @@ def _draw_spectra(ax: Axes, table: pd.DataFrame, positions: pd.Series) -> list[L
 
 def _stack_spectra(ax: Axes, lines: list[Line2D], table: pd.DataFrame) -> float:
     """Shift each line to its own labeled zero line, on one scale. Return their spacing."""
-    from matplotlib.transforms import Affine2D
-
     spacing = float(f"{1.7 * abs(table.to_numpy()).max():.2g}") or 1
     offsets = [-spacing * index for index in range(len(lines))]
     for line, offset in zip(lines, offsets, strict=True):

@@ -1,0 +1,36 @@
+from . import plots as plots
+from .audit.audit import audit_model as audit_model
+from .datasets.bundled import load as load
+from .datasets.dataset import Dataset as Dataset
+from .datasets.simulations import add_peak as add_peak
+from .datasets.simulations import flip_labels as flip_labels
+from .datasets.simulations import simulate_case_control as simulate_case_control
+from .datasets.simulations import simulate_mixtures as simulate_mixtures
+from .datasets.splitting import split_dataset as split_dataset
+from .diagnostics.bias import reconcile as reconcile
+from .diagnostics.evaluation import evaluate_model as evaluate_model
+from .diagnostics.outliers import diagnose as diagnose
+from .exercises.marking import check as check
+from .exercises.marking import given as given
+from .exercises.recording import record_answers as record_answers
+from .io.reader import read_table as read_table
+from .model_selection.comparison import compare_models as compare_models
+from .model_selection.cross_validation import cross_validate as cross_validate
+from .model_selection.ledger import ledger as ledger
+from .model_selection.nested import nested_cv as nested_cv
+from .model_selection.permutation import permutation_test as permutation_test
+from .model_selection.repeated import repeated_cv as repeated_cv
+from .models.estimators import PCR as PCR
+from .models.estimators import PLS as PLS
+from .models.estimators import PLSDA as PLSDA
+from .plots.components import plot_explained_variance as plot_explained_variance
+from .plots.components import plot_scores as plot_scores
+from .plots.predictions import plot_residuals as plot_residuals
+from .plots.predictions import plot_roc as plot_roc
+from .plots.style import use_style as use_style
+from .plots.variables import plot_coefficients as plot_coefficients
+from .plots.variables import plot_loadings as plot_loadings
+from .plots.variables import plot_vip as plot_vip
+from .widgets.panel import explore as explore
+
+__version__: str

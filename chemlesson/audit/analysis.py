@@ -38,13 +38,8 @@ class Analysis:
         self._imputed_X = impute_table(study.all_rows, study.has_spectra)
         data = study.calibration
         self._imputed_data = replace(data, X=self._imputed_X[: len(data)].set_axis(data.X.index))
-        steps = [
-            self._plan_folds,
-            self._select_model,
-            self._estimate_error,
-            self._test_permutations,
-            self._find_outliers,
-        ]
+        self._plan_folds()
+        steps = [self._select_model, self._estimate_error, self._test_chance, self._find_outliers]
         with track_progress(len(steps), "step", delay=0) as progress_bar:
             for step in steps:
                 step()
@@ -54,9 +49,7 @@ class Analysis:
         study, data = self.study, self.study.calibration
         models = create_candidates(study, study.all_rows, self._requested_candidates, 1)
         inputs = next(iter(validate_candidates(models, data, None, None).values()))
-        self.specimens = inputs.group_indices
-        if inputs.groups is None and inputs.replicate_indices is not None:
-            self.specimens = inputs.replicate_indices
+        self.specimens = inputs.specimen_indices
         self.n_specimens = n_specimens = int(self.specimens.max()) + 1
         if n_specimens < MIN_SPECIMENS:
             raise ValueError(
@@ -83,7 +76,7 @@ class Analysis:
             if not (can_grow and any(map(is_decreasing_at_limit, curves))):
                 break
         self.candidates, self.comparison, self.model = models, comparison, comparison.model
-        self.inputs = validate_candidates(models, data, None, None)[comparison.best]
+        self.inputs = comparison.generator.inputs
 
     def _estimate_error(self) -> None:
         data, test, options = self.study.calibration, self.study.labeled_test, self._options
@@ -102,7 +95,7 @@ class Analysis:
         test = replace(test, y=pd.Series(test.y).infer_objects())
         self.evaluation = cl.evaluate_model(self.model, test) if len(test) else None
 
-    def _test_permutations(self) -> None:
+    def _test_chance(self) -> None:
         # Permutations are the slowest step. Half of the model's gain is enough to show a signal.
         msep = self.comparison.rmse[self.comparison.best] ** 2
         n_needed = int((msep <= (msep[0] + msep.min()) / 2).idxmax())

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from chemotools.scatter import StandardNormalVariate
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -22,12 +23,9 @@ def create_candidates(
     study: Study, X: pd.DataFrame, candidates: Candidates, n_components: int
 ) -> dict[str, Model]:
     """Return the user's candidates or the default ones, each able to predict every row of X."""
-    imputers = []
-    if X.isna().any(axis=None):
-        is_spectral = study.has_spectra
-        imputers = [
-            SpectrumInterpolator(find_segments(X.columns)) if is_spectral else MedianImputer()
-        ]
+    segments = find_segments(X.columns)
+    imputer = SpectrumInterpolator(segments) if study.has_spectra else MedianImputer()
+    imputers = [imputer] if X.isna().any(axis=None) else []
     if isinstance(candidates, Mapping):
         return {name: _adapt_model(name, m, study, imputers) for name, m in candidates.items()}
     steps = (_get_spectrum_steps if study.has_spectra else _get_variable_steps)(X, imputers)
@@ -42,8 +40,6 @@ def create_candidates(
 def _get_spectrum_steps(
     X: pd.DataFrame, imputers: list[BaseEstimator]
 ) -> dict[str, list[BaseEstimator]]:
-    from chemotools.scatter import StandardNormalVariate  # slow to import
-
     first, second = (SegmentDerivative(order, find_segments(X.columns)) for order in (1, 2))
     steps = {
         "raw": [],

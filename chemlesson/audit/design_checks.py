@@ -1,5 +1,7 @@
 """Checks of the study's design and data, which no cross-validation can reveal."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
@@ -7,7 +9,7 @@ from scipy.special import chdtrc
 from chemlesson.audit.analysis import Analysis
 from chemlesson.audit.candidates import describe_imputation
 from chemlesson.audit.confounding import compute_basis
-from chemlesson.audit.findings import Finding, format_names, format_samples
+from chemlesson.audit.findings import Finding, format_samples
 from chemlesson.datasets.splitting import DETECTED_GROUPS_NAME
 from chemlesson.formatting import format_count, format_list, format_number
 from chemlesson.model_selection.cross_validation import cross_validate
@@ -18,34 +20,29 @@ MIN_DOMINANT_R2, MAX_RUNNER_UP_R2 = 0.95, 0.8
 def check_replicates(analysis: Analysis) -> Finding:
     """Report replicates that were not declared, and what ignoring them would have done."""
     inputs, specimens = analysis.inputs, analysis.specimens
-    n_specimens, detected = int(specimens.max()) + 1, inputs.replicate_indices
+    n_specimens, detected = analysis.n_specimens, inputs.replicate_indices
     if inputs.groups is not None:
         message = f"The {len(specimens)} rows form {n_specimens} groups, each kept whole."
         if inputs.groups.name == DETECTED_GROUPS_NAME:
             return Finding(
                 "warning", f"{message} They were detected: check them against your records."
             )
-        if detected is None:
-            return Finding("pass", message)
-        is_divided = pd.Series(specimens).groupby(detected).transform("nunique").to_numpy() > 1
+        replicates = specimens if detected is None else detected
+        is_divided = pd.Series(specimens).groupby(replicates).transform("nunique").to_numpy() > 1
         if not is_divided.any():
             return Finding("pass", message)
-        names = format_names(inputs.X.index[is_divided])
         return Finding(
             "warning",
             f"{message} But these rows look like replicates of rows in other groups, which would "
-            f"make the errors too low: {names}.",
+            f"make the errors too low: {format_samples(inputs.X.index[is_divided])}.",
         )
     if detected is None:
         return Finding("pass", "No rows look like replicates of one specimen.")
     n_components = max(1, analysis.comparison.n_components)
     model = inputs.with_n_components(n_components).model
-    grouped, ungrouped = (
-        cross_validate(
-            model, inputs.X, inputs.y, folds=analysis.n_folds, split=split, seed=analysis.seed
-        )
-        for split in ("stratified", "shuffled")
-    )
+    run = partial(cross_validate, folds=analysis.n_folds, seed=analysis.seed)
+    grouped = run(model, inputs.X, inputs.y)
+    ungrouped = run(model, inputs.X, inputs.y, split="shuffled")
     before, after = (format_number(cv.rmse[n_components]) for cv in (ungrouped, grouped))
     effect = f"RMSECV {before} in place of {after}"
     if inputs.classes is not None:

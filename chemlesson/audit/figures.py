@@ -1,9 +1,7 @@
-"""The figures of the audit's report, as PNG data URIs with captions."""
+"""The figures of the audit's report, as PNG data URIs."""
 
 import base64
-from collections.abc import Callable
 from io import BytesIO
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
@@ -15,28 +13,18 @@ import chemlesson.plots as plots
 from chemlesson.audit.analysis import Analysis
 from chemlesson.datasets.axis import find_segments
 from chemlesson.plots.style import get_literal_text_options, get_rc_params
+from chemlesson.result import PlotFunctions
 
 MAX_SPECTRA = 300
 
 
-class ReportFigure(NamedTuple):
-    """A rendered figure."""
-
-    uri: str
-    caption: str
-
-
-def _render_figure(caption: str, *plot_functions: Callable[[Axes], object]) -> ReportFigure:
+def _render_figure(plot_functions: PlotFunctions) -> str:
     with rc_context(get_rc_params()):
         figure, buffer = Figure(figsize=(9.4, 3.9)), BytesIO()
-        for plot, ax in zip(
-            plot_functions, np.ravel(figure.subplots(1, len(plot_functions))), strict=True
-        ):
-            plot(ax)
+        for index, plot in enumerate(plot_functions, 1):
+            plot(figure.add_subplot(1, len(plot_functions), index))
         figure.savefig(buffer, format="png", dpi=140, metadata={"Software": None})
-    return ReportFigure(
-        f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}", caption
-    )
+    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
 def _plot_spectra(ax: Axes, analysis: Analysis) -> None:
@@ -68,62 +56,30 @@ def _plot_error_curves(ax: Axes, analysis: Analysis) -> None:
     ax.set_title(f"Blue: {comparison.best!s:.30}", **get_literal_text_options())
 
 
-def render_figures(analysis: Analysis) -> dict[str, ReportFigure]:
+def render_figures(analysis: Analysis) -> dict[str, str]:
     """Return the figures that apply to this study, by name."""
-    nested, data, figures = analysis.nested, analysis.study.calibration, {}
-    if analysis.study.has_spectra:
-        figures["data"] = _render_figure(
-            "The calibration spectra. Look for one that is flat, spiked or far from the rest.",
-            lambda ax: _plot_spectra(ax, analysis),
-        )
-    if analysis.inputs.classes is None:
-        figures["performance"] = _render_figure(
-            "Left: predictions from nested cross-validation, and of any test set. Good ones lie on "
-            "the line. Right: the nested residuals, which should scatter evenly about zero.",
-            lambda ax: _plot_predictions(ax, analysis),
-            lambda ax: cl.plot_residuals(nested, ax=ax),
-        )
-    else:
-        figures["performance"] = _render_figure(
-            "Nested cross-validation. Left: correct classifications lie on the diagonal. Right: "
-            "a good ROC curve comes close to the upper left corner, and the diagonal is chance.",
-            lambda ax: plots.confusion(ax, nested.confusion),
-            lambda ax: cl.plot_roc(nested, ax=ax),
-        )
-    figures["selection"] = _render_figure(
-        "Left: the cross-validated error of each candidate, with a diamond at the final model. "
-        "Right: a candidate is clearly worse than the lowest if its interval excludes zero.",
-        lambda ax: _plot_error_curves(ax, analysis),
-        analysis.comparison.plot,
-    )
-    figures["chance"] = _render_figure(
-        "Left: the lowest error with permuted responses; a real result among them could be noise. "
-        "Right: how often each number of components was selected, over the fold assignments.",
-        lambda ax: plots.null_distribution(
-            ax, analysis.null_msep, analysis.observed_msep, analysis.p_value
-        ),
-        analysis.repeated.plot,
-    )
+    nested, data, model = analysis.nested, analysis.study.calibration, analysis.model
+    permutations = analysis.null_msep, analysis.observed_msep, analysis.p_value
     table, limits = analysis.diagnosis.table, analysis.diagnosis.limits
-    figures["outliers"] = _render_figure(
-        "Left-out residuals (left) and Q residuals (right) against leverage. Red diamonds lie "
-        "beyond a dashed limit, and those at the upper right deserve the first look.",
-        lambda ax: plots.probe(ax, table, limits, "residual"),
-        lambda ax: plots.probe(ax, table, limits, "q"),
-    )
+    figures: dict[str, PlotFunctions] = {
+        "selection": [lambda ax: _plot_error_curves(ax, analysis), analysis.comparison.plot],
+        "chance": [lambda ax: plots.null_distribution(ax, *permutations), analysis.repeated.plot],
+        "outliers": [
+            lambda ax: plots.probe(ax, table, limits, "residual"),
+            lambda ax: plots.probe(ax, table, limits, "q"),
+        ],
+    }
+    if analysis.study.has_spectra:
+        figures["data"] = [lambda ax: _plot_spectra(ax, analysis)]
+    if analysis.inputs.classes is None:
+        figures["performance"] = [lambda ax: _plot_predictions(ax, analysis)]
+        figures["performance"].append(lambda ax: cl.plot_residuals(nested, ax=ax))
+    else:
+        figures["performance"] = [lambda ax: plots.confusion(ax, nested.confusion)]
+        figures["performance"].append(lambda ax: cl.plot_roc(nested, ax=ax))
     if analysis.comparison.n_components > 0:
-        figures["scores"] = _render_figure(
-            "The scores of the calibration. They show the fit, which separates even pure noise.",
-            lambda ax: cl.plot_scores(analysis.model, data, ax=ax),
-        )
-        plot_importance = (
-            cl.plot_vip
-            if hasattr(type(analysis.inputs.estimator), "vip_")
-            else cl.plot_coefficients
-        )
-        figures["variables"] = _render_figure(
-            "The contribution of the variables. It ranks them within this model, and is no test of "
-            "significance.",
-            lambda ax: plot_importance(analysis.model, data, ax=ax),
-        )
-    return figures
+        is_pcr = isinstance(analysis.inputs.estimator, cl.PCR)
+        plot_importance = cl.plot_coefficients if is_pcr else cl.plot_vip
+        figures["scores"] = [lambda ax: cl.plot_scores(model, data, ax=ax)]
+        figures["variables"] = [lambda ax: plot_importance(model, data, ax=ax)]
+    return {name: _render_figure(functions) for name, functions in figures.items()}

@@ -1,6 +1,6 @@
 """The outcome of one check."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Literal, NamedTuple, get_args
 
 from chemlesson.formatting import format_list
@@ -18,11 +18,6 @@ class Finding(NamedTuple):
     message: str
 
 
-def format_names(names: Iterable[object]) -> str:
-    """List sample names in a message."""
-    return format_list(names, MAX_NAMES)
-
-
 def format_samples(names: Collection[object]) -> str:
     """Return "sample 4" or "samples 4, 7", so that a name is not read as a count."""
-    return f"sample{'s' * (len(names) != 1)} {format_names(names)}"
+    return f"sample{'s' * (len(names) != 1)} {format_list(names, MAX_NAMES)}"

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, fdtrc, stdtrit
+from scipy.stats import fisher_exact
 from sklearn.neighbors import NearestNeighbors
 
 from chemlesson.arrays import BoolArray
@@ -137,8 +138,6 @@ def check_test_error(analysis: Analysis) -> Finding:
     if np.isnan(actual):
         return Finding("skipped", "The test set has only one class.")
     if (accuracy := getattr(nested, "balanced_accuracy", None)) is not None:
-        from scipy.stats import fisher_exact  # slow to import
-
         message = f"Balanced accuracy is {actual:.0%} on the test set, and {accuracy:.0%}"
         errors = np.array([1 - actual, 1 - accuracy])
         counts = np.rint([errors * sizes, (1 - errors) * sizes])
@@ -146,10 +145,8 @@ def check_test_error(analysis: Analysis) -> Finding:
     else:
         test_rmse, nested_rmse = (format_number(value, 3) for value in (actual, nested.rmse))
         message = f"RMSE is {test_rmse} on the test set, and {nested_rmse}"
-        errors, squares = (
-            np.array([actual, nested.rmse]),
-            (nested.predicted - nested.reference) ** 2,
-        )
+        errors = np.array([actual, nested.rmse])
+        squares = (nested.predicted - nested.reference) ** 2
         # An F-test, with fewer degrees of freedom if the errors have heavier tails than normal.
         relative_variance = max(2, squares.var() / squares.mean() ** 2) if squares.any() else 2
         ratio = actual / max(nested.rmse, 1e-9 * nested.reference.std())

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import binary_erosion
+from scipy.signal import savgol_filter
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import validate_data
@@ -45,8 +46,6 @@ class SegmentDerivative(RowWiseStep, _Step):
 
     def transform(self, X: MatrixLike) -> FloatArray:
         """Return the derivative of each row."""
-        from scipy.signal import savgol_filter  # slow to import
-
         values = self._copy_values(X, reset=False)
         for segment in self.segments:
             length = segment.stop - segment.start

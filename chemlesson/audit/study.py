@@ -1,6 +1,6 @@
 """The samples of an audit, sorted into calibration, test and unknown, and the kind of task."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -12,10 +12,15 @@ from chemlesson.arrays import BoolArray
 from chemlesson.audit.steps import MAX_GAP, find_incomplete_spectra
 from chemlesson.checks import check_choice
 from chemlesson.datasets.axis import find_segments, has_spectra
-from chemlesson.datasets.dataset import Dataset
+from chemlesson.datasets.dataset import Dataset, check_dataset
+from chemlesson.datasets.validation import (
+    check_variable_count,
+    match_variables,
+    validate_column,
+    validate_table,
+)
 from chemlesson.formatting import format_count, format_list, format_suggestion
-from chemlesson.model_selection.inputs import TestSet
-from chemlesson.models.inputs import match_variables, validate_column, validate_table
+from chemlesson.model_selection.inputs import TestSet, unpack_test_set
 
 type Task = Literal["regression", "classification"]
 type Names = Iterable[Hashable] | Hashable
@@ -69,19 +74,15 @@ def prepare_study(
 ) -> Study:
     """Validate the data, remove excluded and unusable rows, and assign the others their roles."""
     check_choice("task", task, (None, "regression", "classification"))
-    if not isinstance(dataset, Dataset):
-        raise TypeError(
-            f"dataset must be a Dataset; got {type(dataset).__name__}. "
-            "Use read_table, or Dataset(X, y)."
-        )
+    check_dataset(dataset)
     if dataset.y is None:
         raise ValueError("The data have no response. Name its column with target=.")
-    notes, main = list[str](), _align_dataset(dataset, None)
+    notes, main = list[str](), _validate_dataset(dataset, dataset.X.columns)
     if hasattr(main, "calibration") and hasattr(main, "test"):
         role = "are the test set" if test is None else "were replaced by the given test set"
         notes.append(f"The {format_count(len(main.test), 'row')} marked as test {role}.")
         main, test = main.calibration, main.test if test is None else test
-    holdout = main.subset([]) if test is None else _align_dataset(test, main.X.columns)
+    holdout = main.subset([]) if test is None else _validate_dataset(test, main.X.columns)
     prefix = "test " if holdout.X.index.astype(str).isin(main.X.index.astype(str)).any() else ""
     main = _ignore_columns(main, _format_names(ignore_columns), notes)
     main, holdout = _exclude_rows(
@@ -120,14 +121,17 @@ def _format_names(names: Names) -> pd.Index:
     return pd.Index([str(item) for item in items], dtype=str)
 
 
+def _check_names(parameter: str, names: pd.Index, known: Sequence[str], noun: str) -> None:
+    if len(unknown := names.difference(known)):
+        raise ValueError(
+            f"{parameter}= names {format_list(unknown)}, but the {noun} are: "
+            f"{format_list(known, 12) or 'none'}.{format_suggestion(unknown[0], known)}"
+        )
+
+
 def _ignore_columns(data: Dataset, names: pd.Index, notes: list[str]) -> Dataset:
     columns = data.meta.columns.astype(str)
-    if len(unknown := names.difference(columns)):
-        raise ValueError(
-            f"ignore_columns= names {format_list(unknown)}, but the columns besides the variables "
-            f"and the response are: {format_list(columns, 12) or 'none'}."
-            + format_suggestion(unknown[0], columns)
-        )
+    _check_names("ignore_columns", names, columns, "columns besides the variables and the response")
     if len(names):
         notes.append(
             f"Declared harmless, and not tested for confounding: {format_list(names, len(names))}."
@@ -142,17 +146,10 @@ def _exclude_rows(
     main_names, test_names = main.X.index.astype(str), test.X.index.astype(str)
     # A name that only the test set has needs no prefix.
     names = names.where(~names.isin(test_names.difference(main_names)), prefix + names)
-    if len(unknown := names.difference(main_names.append(prefix + test_names))):
-        raise ValueError(
-            f"exclude= names {format_list(unknown)}, but the samples are {format_list(main_names)}."
-        )
+    _check_names("exclude", names, main_names.append(prefix + test_names), "samples")
     main_labels, test_labels = (_format_labels(pd.Series(part.y)) for part in (main, test))
     all_labels = pd.concat([main_labels, test_labels]).dropna().unique()
-    if len(unknown := classes.difference(all_labels)):
-        raise ValueError(
-            f"exclude_classes= names {format_list(unknown)}, but there are only "
-            f"{format_list(all_labels)}."
-        )
+    _check_names("exclude_classes", classes, all_labels, "classes")
     parts = []
     for part, labels, is_named, role in (
         (main, main_labels, main_names.isin(names), ""),
@@ -192,32 +189,18 @@ def _find_unusable_rows(X: pd.DataFrame, is_spectral: bool) -> dict[str, BoolArr
     }
 
 
-def _align_dataset(data: TestSet, variables: pd.Index | None) -> Dataset:
-    """Return a copy whose parts share one index, with NaN for an absent y."""
-    if isinstance(data, Dataset):
-        X, y, groups, meta, description = data.X, data.y, data.groups, data.meta, data.description
-    elif isinstance(data, tuple | list) and len(data) == 2:
-        (X, y), groups, meta, description = data, None, pd.DataFrame(), ""
-    else:
-        raise TypeError(f"test must be a Dataset or a pair (X, y); got {type(data).__name__}.")
-    if variables is not None and isinstance(X, pd.DataFrame):
+def _validate_dataset(data: TestSet, variables: pd.Index) -> Dataset:
+    """Return a copy with these `variables` as floats, and with NaN for an absent y."""
+    X, y, _ = unpack_test_set(data, require_y=False)
+    if isinstance(X, pd.DataFrame):
         _check_test_variables(X.columns, variables)
-    table = validate_table(match_variables(X, variables), allow_missing=True).copy()
-    if variables is not None and table.shape[1] != len(variables):
-        raise ValueError(
-            f"test has {table.shape[1]} variables, and the calibration has {len(variables)}. "
-            "Give both the same variables."
-        )
+    table = validate_table(match_variables(X, variables), allow_missing=True)
+    check_variable_count("test", table, len(variables))
     reference = table if isinstance(X, pd.DataFrame) else table.to_numpy()
-    y = validate_column(
-        np.full(len(table), np.nan) if y is None else y, "y", reference, allow_missing=True
-    )
-    table = table.set_axis(y.index).set_axis(
-        table.columns if variables is None else variables, axis=1
-    )
-    if groups is not None:
-        groups = validate_column(groups, "groups", table, allow_missing=True)
-    return Dataset(table, y.copy(), groups, meta, description)
+    y = np.full(len(table), np.nan) if y is None else y
+    y = validate_column(y, "y", reference, allow_missing=True)
+    table = pd.DataFrame(table.to_numpy(copy=True), y.index, variables)
+    return replace(data, X=table, y=y) if isinstance(data, Dataset) else Dataset(table, y)
 
 
 def _format_labels(y: pd.Series) -> pd.Series:

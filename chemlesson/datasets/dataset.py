@@ -10,6 +10,7 @@ import pandas as pd
 from chemlesson.arrays import FloatArray, IndexArray, VectorLike
 from chemlesson.datasets.axis import parse_axis
 from chemlesson.datasets.set_column import parse_set_labels
+from chemlesson.datasets.validation import align_rows, validate_column
 from chemlesson.formatting import format_count, format_list, format_suggestion
 
 type RowSelection = Iterable[Hashable] | Hashable
@@ -165,20 +166,9 @@ class Dataset:
                     f"{format_list(self.meta.columns, 12) or 'none'}."
                 )
             values = self.meta[values]
-        if isinstance(values, pd.Series) and not values.index.equals(self.X.index):
-            if not (values.index.is_unique and self.X.index.isin(values.index).all()):
-                raise ValueError(
-                    f"The index of {name} ({format_list(values.index, 3)}) must name each of the "
-                    f"{len(self)} samples ({format_list(self.X.index, 3)}) once. If the values "
-                    f"are in the order of the samples, pass {name}.to_numpy()."
-                )
-            values = values.loc[self.X.index]
-        if (shape := np.shape(np.asarray(values, dtype=object))) != (len(self),):
-            raise ValueError(
-                f"{name} must have one value for each of the {len(self)} samples; "
-                f"got shape {shape}."
-            )
-        return pd.Series(values, copy=True).set_axis(self.X.index).infer_objects()
+        if isinstance(values, pd.Series):
+            values = align_rows(values, self.X.index, name)
+        return validate_column(values, name, self.X, allow_missing=True).copy()
 
     def _get_indices(self, rows: RowSelection) -> IndexArray:
         if isinstance(rows, slice | pd.DataFrame):
@@ -213,6 +203,15 @@ class Dataset:
         if len(self.meta.columns):
             lines.append(f"Other columns, in .meta: {format_list(self.meta.columns, 12)}")
         return "\n".join(lines)
+
+
+def check_dataset(dataset: object) -> None:
+    """Raise TypeError if `dataset` is not a Dataset."""
+    if not isinstance(dataset, Dataset):
+        raise TypeError(
+            f"dataset must be a Dataset; got {type(dataset).__name__}. "
+            "Use read_table, or Dataset(pd.DataFrame(X), y)."
+        )
 
 
 def _describe_target(y: pd.Series) -> str:

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from chemlesson.arrays import FloatArray, MatrixLike, VectorLike
-from chemlesson.checks import check_fraction, check_integer
+from chemlesson.checks import check_fraction, check_integer, check_table_size
 from chemlesson.datasets.axis import parse_axis
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.formatting import format_list
-from chemlesson.limits import check_table_size
 
 
 def compute_peak(axis: FloatArray, center: float, width: float, height: float) -> FloatArray:

@@ -11,12 +11,17 @@ import pandas as pd
 import sklearn
 
 from chemlesson.arrays import BoolArray, FloatArray, IndexArray
-from chemlesson.checks import check_choice, check_fraction, check_integer
-from chemlesson.datasets.dataset import Dataset
+from chemlesson.checks import (
+    check_choice,
+    check_class_count,
+    check_fraction,
+    check_integer,
+    check_table_size,
+)
+from chemlesson.datasets.dataset import Dataset, check_dataset
 from chemlesson.datasets.replicates import detect_replicates
 from chemlesson.datasets.set_column import has_marked_split, parse_set_labels
-from chemlesson.formatting import format_count, format_list
-from chemlesson.limits import MAX_CLASSES, check_table_size
+from chemlesson.datasets.validation import validate_column
 
 DETECTED_GROUPS_NAME = "detected replicates"
 MAX_NUMERIC_STRATA = 20  # integer class codes, or quantile bins of a continuous response
@@ -68,8 +73,7 @@ def split_dataset(
     >>> len(calibration), len(test)
     (30, 10)
     """
-    if not isinstance(dataset, Dataset):
-        raise TypeError(f"dataset is a {type(dataset).__name__}. Pass Dataset(X, y) instead.")
+    check_dataset(dataset)
     test_size = check_fraction("test_size", test_size, inclusive=False)
     check_choice("method", method, ("stratified", "kennard_stone"))
     rng = np.random.default_rng(None if seed is None else check_integer("seed", seed, 0))
@@ -82,11 +86,8 @@ def split_dataset(
         )
         _warned_datasets.add(dataset)
     for name, column in (("y", dataset.y), ("groups", dataset.groups)):
-        if column is not None and len(names := column.index[column.isna()]):
-            raise ValueError(
-                f"{name} is missing for {format_count(len(names), 'sample')}: "
-                f"{format_list(names)}. Split dataset.subset(dataset.{name}.notna()) instead."
-            )
+        if column is not None:
+            validate_column(column, name)
     X = dataset.X.astype(float).replace([np.inf, -np.inf], np.nan)
     target = _encode_response(dataset.y, len(X))
     if dataset.groups is None and len(X) and (found := detect_replicates(X, target)) is not None:
@@ -117,11 +118,7 @@ def _encode_response(y: pd.Series | None, n_samples: int) -> np.ndarray:
         is_code = np.isin(values, range(len(values) + 1)).all()  # 0, 1, 2, ... or 1, 2, 3, ...
         if len(values) > (max(2, min(MAX_NUMERIC_STRATA, n_samples / 4)) if is_code else 2):
             return values[indices]
-    elif len(levels) > MAX_CLASSES:
-        raise ValueError(
-            f"y has {len(levels)} classes, and the limit is {MAX_CLASSES}. "
-            "Check that it is the column of classes and not of sample names."
-        )
+    check_class_count(len(levels))
     return indices
 
 

@@ -7,8 +7,8 @@ from scipy.special import stdtrit
 
 import chemlesson.plots as plots
 from chemlesson.arrays import FloatArray, VectorLike
+from chemlesson.datasets.validation import has_labels, validate_column
 from chemlesson.formatting import format_number
-from chemlesson.models.inputs import has_labels, validate_column
 from chemlesson.models.targets import validate_continuous
 from chemlesson.result import PlotFunctions, Result, SummaryParts
 

@@ -11,6 +11,12 @@ import chemlesson.plots as plots
 from chemlesson.arrays import IndexArray
 from chemlesson.checks import check_fraction
 from chemlesson.datasets.replicates import detect_replicates
+from chemlesson.datasets.validation import (
+    has_labels,
+    match_variables,
+    validate_column,
+    validate_table_and_target,
+)
 from chemlesson.diagnostics.intervals import (
     COLUMNS,
     average_rates,
@@ -21,12 +27,6 @@ from chemlesson.diagnostics.intervals import (
 from chemlesson.formatting import format_count, format_list, format_number
 from chemlesson.model_selection.inputs import TestSet, unpack_test_set
 from chemlesson.model_selection.metrics import label_decision_values, tabulate_confusion
-from chemlesson.models.inputs import (
-    has_labels,
-    match_variables,
-    validate_column,
-    validate_table_and_target,
-)
 from chemlesson.models.targets import (
     choose_positive_class,
     decode_classes,

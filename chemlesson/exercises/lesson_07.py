@@ -3,8 +3,8 @@
 import numpy as np
 
 import chemlesson as cl
-from chemlesson.arrays import FloatArray
 from chemlesson.exercises import Exercise, get_response
+from chemlesson.model_selection.permutation import compute_p_value
 
 
 def build_exercise_a() -> Exercise:
@@ -48,23 +48,19 @@ def build_exercise_c() -> Exercise:
     runs = [cl.cross_validate(cl.PLSDA(8), study.X, y).rmse for y in [study.y, *permutations]]
     errors = np.array(runs)
     lowest_rmse, rmse_at_8 = errors.min(axis=1), errors[:, 8]
-
-    def compute_p_value(observed: float, null: FloatArray) -> float:
-        return float((np.sum(null[1:] <= observed) + 1) / len(null))
-
     return Exercise(
         data=(study.X, study.y, permutations),
-        answer=compute_p_value(lowest_rmse[0], lowest_rmse),
+        answer=compute_p_value(lowest_rmse[0], lowest_rmse[1:]),
         explanation="With the real labels no model beats 0 components, and every permutation can "
         "match that: these data are noise. Each permutation must get the same analysis as the "
         "real labels.",
         wrong_answers=[
             (
-                compute_p_value(lowest_rmse[0], rmse_at_8),
+                compute_p_value(lowest_rmse[0], rmse_at_8[1:]),
                 "The real labels get their best number of components. Do the permutations?",
             ),
             (
-                compute_p_value(rmse_at_8[0], rmse_at_8),
+                compute_p_value(rmse_at_8[0], rmse_at_8[1:]),
                 "That is fair, but it tests 8 components. Test the analysis that picks the best.",
             ),
         ],

@@ -11,9 +11,9 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from chemlesson.arrays import FloatArray
+from chemlesson.checks import MAX_CELLS, MAX_FILE_BYTES
 from chemlesson.formatting import format_list, format_suggestion
 from chemlesson.io.numbers import is_number, match_name
-from chemlesson.limits import MAX_CELLS, MAX_FILE_BYTES
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from chemlesson.checks import check_choice
+from chemlesson.checks import check_choice, check_table_size
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.formatting import format_list, format_suggestion
 from chemlesson.io import labels
@@ -18,7 +18,6 @@ from chemlesson.io.numbers import DecimalMark, match_name
 from chemlesson.io.references import ReferenceLocation, References
 from chemlesson.io.table import Options, Table
 from chemlesson.io.variables import VariableSelection, select_variables
-from chemlesson.limits import check_table_size
 
 
 def read_table(

@@ -8,10 +8,15 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from chemlesson.arrays import FloatArray, IndexArray, MatrixLike, VectorLike
-from chemlesson.checks import check_choice, check_fraction, check_integer
+from chemlesson.checks import (
+    MAX_CANDIDATES,
+    MAX_REPEATS,
+    check_choice,
+    check_fraction,
+    check_integer,
+)
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.formatting import format_count, format_list
-from chemlesson.limits import MAX_CANDIDATES, MAX_REPEATS
 from chemlesson.model_selection.curves import (
     RULES,
     ErrorCurves,
@@ -20,11 +25,7 @@ from chemlesson.model_selection.curves import (
     get_limit_warnings,
 )
 from chemlesson.model_selection.executor import FoldExecutor
-from chemlesson.model_selection.folds import (
-    FoldGenerator,
-    FoldSpecification,
-    Split,
-)
+from chemlesson.model_selection.folds import FoldGenerator, FoldSpecification, Split
 from chemlesson.model_selection.inputs import ValidatedInputs
 from chemlesson.models.estimators import divide_or_zero
 from chemlesson.models.pipelines import Model
@@ -97,23 +98,24 @@ def compare_models(
     check_integer("repeats", repeats, 1, MAX_REPEATS)
     check_fraction("confidence", confidence, inclusive=False)
     inputs = validate_candidates(candidates, dataset, y, groups)
-    initial_generator = FoldGenerator(next(iter(inputs.values())), folds, split, seed)
-    repeats = repeats if initial_generator.is_random else 1
+    generator = FoldGenerator(next(iter(inputs.values())), folds, split, seed)
+    generators = {name: generator.copy(candidate) for name, candidate in inputs.items()}
+    repeats = repeats if generator.is_random else 1
     losses = {name: LossAccumulator(candidate) for name, candidate in inputs.items()}
     for name, candidate in inputs.items():
-        generator = initial_generator.copy(initial_generator.inputs)
         with FoldExecutor(candidate, repeats * generator.n_folds) as executor:
-            for predictions in executor.predict_repeats(generator, repeats):
+            for predictions in executor.predict_repeats(generators[name], repeats):
                 losses[name].add_runs(predictions)
-    winners, sizes, errors = select_candidates([loss.mean_curves for loss in losses.values()], rule)
+    curves = {name: loss.mean_curves for name, loss in losses.items()}
+    winners, sizes, errors = select_candidates(list(curves.values()), rule)
     best, sizes, errors = list(inputs)[winners[0]], sizes[:, 0], errors[:, 0]
     squares = [loss.get_sample_losses(n) for loss, n in zip(losses.values(), sizes, strict=True)]
     differences = _compute_differences(errors, np.array(squares), generator, confidence)
     names = pd.Index(list(inputs), name="candidate", tupleize_cols=False)
     table = pd.DataFrame({"n_components": sizes, "RMSECV": errors, **differences}, names)
-    curves = {name: pd.Series(loss.mean_curves.msep[0] ** 0.5) for name, loss in losses.items()}
-    rmse = pd.DataFrame(curves).rename_axis("n_components")
-    return Comparison(table, best, rmse, confidence, repeats, inputs[best], generator, losses[best])
+    rmse = pd.DataFrame({name: pd.Series(msep[0] ** 0.5) for name, (msep, _) in curves.items()})
+    rmse = rmse.rename_axis("n_components")
+    return Comparison(table, best, rmse, confidence, repeats, generators[best], curves[best])
 
 
 def _compute_differences(
@@ -161,45 +163,29 @@ class Comparison(Result):
     rmse: pd.DataFrame
     confidence: float
     repeats: int
-    _best_inputs: ValidatedInputs
-    _generator: FoldGenerator
-    _best_losses: LossAccumulator
+    generator: FoldGenerator  # the best candidate's inputs, and the folds
+    curves: ErrorCurves  # its mean over the repeats
 
     @property
     def n_components(self) -> int:
         """The number of components of the best candidate."""
         return int(self.table.at[self.best, "n_components"])
 
-    @property
-    def fold_description(self) -> str:
-        """The folds of each repeat, in a few words."""
-        return self._generator.description
-
     @cached_property
     def model(self) -> Model:
         """The best candidate with its number of components, fitted to all samples."""
-        return self._best_inputs.fit_model(self.n_components, self._generator.group_indices)
-
-    @property
-    def curve_cautions(self) -> list[str]:
-        """The part of `cautions` that compares the best candidate with the mean."""
-        return self._best_losses.mean_curves.get_baseline_warnings(self.n_components)
-
-    @property
-    def fold_cautions(self) -> list[str]:
-        """The part of `cautions` that concerns the folds."""
-        return self._generator.get_warnings()
+        return self.generator.fit_model(self.n_components)
 
     @cached_property
     def cautions(self) -> list[str]:
         """Warnings about the best candidate, each candidate's component limit, and the folds."""
-        n_variables = self._best_inputs.X.shape[1]
-        limit_warnings = [
+        messages = self.curves.get_baseline_warnings(self.n_components)
+        messages += [
             f"Candidate {format_list([name])}: {message}"
             for name, rmse in self.rmse.items()
-            for message in get_limit_warnings(rmse.dropna().to_numpy() ** 2, n_variables)
+            for message in get_limit_warnings(rmse.dropna().to_numpy() ** 2, self.generator.inputs)
         ]
-        return self.curve_cautions + limit_warnings + self.fold_cautions
+        return messages + self.generator.get_warnings()
 
     def _describe_choice(self) -> str:
         rmse, others = self.table["RMSECV"], self.table.drop(index=[self.best])
@@ -225,8 +211,8 @@ class Comparison(Result):
     def _get_summary_parts(self) -> SummaryParts:
         return [
             f"{format_count(len(self.table), 'candidate')} on "
-            f"{format_count(len(self._best_inputs.y), 'sample')}, each with the same "
-            f"{format_count(self.repeats, 'repeat')} of {self.fold_description}.",
+            f"{format_count(len(self.generator.inputs.y), 'sample')}, each with the same "
+            f"{format_count(self.repeats, 'repeat')} of {self.generator.description}.",
             self.table,
             self._describe_choice(),
             *self.cautions,

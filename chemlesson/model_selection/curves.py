@@ -51,7 +51,7 @@ class ErrorCurves(NamedTuple):
     def get_warnings(self, n_components: int, generator: FoldGenerator) -> list[str]:
         """Return the warnings about the first curve, its component limit and its folds."""
         messages = self.get_baseline_warnings(n_components)
-        messages += get_limit_warnings(self.msep[0], generator.inputs.X.shape[1])
+        messages += get_limit_warnings(self.msep[0], generator.inputs)
         return messages + generator.get_warnings()
 
 
@@ -104,10 +104,11 @@ def is_decreasing_at_limit(msep: FloatArray) -> bool:
     return n_last > 0 and bool(msep[:-n_last].min() > MSEP_TIE_RATIO * msep[-n_last:].min())
 
 
-def get_limit_warnings(msep: FloatArray, n_variables: int) -> list[str]:
+def get_limit_warnings(
+    msep: FloatArray, inputs: ValidatedInputs, advice: str = "Try more."
+) -> list[str]:
     """Check whether more components should have been tried."""
-    message = (
-        f"The error is still falling near {format_count(len(msep) - 1, 'component')}, the "
-        "most that were tried. Try more."
-    )
-    return [message] if len(msep) - 1 < n_variables and is_decreasing_at_limit(msep) else []
+    if len(msep) > inputs.X.shape[1] or not is_decreasing_at_limit(msep):
+        return []
+    limit = format_count(len(msep) - 1, "component")
+    return [f"The error is still falling near {limit}, the most that were tried. {advice}"]

@@ -5,17 +5,18 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import batched, chain, pairwise
-from typing import NamedTuple, Self
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
 from chemlesson.arrays import FloatArray, IndexArray
 from chemlesson.model_selection.folds import FoldGenerator, Folds
 from chemlesson.model_selection.inputs import ValidatedInputs
+from chemlesson.model_selection.steps import FoldPreprocessor
 from chemlesson.models.class_assignment import fit_class_rule
 from chemlesson.models.estimators import PCR
-from chemlesson.models.predictors import PredictorMatrix, StandardScaledMatrix
-from chemlesson.models.steps import FoldPreprocessor
+from chemlesson.models.predictors import PredictorMatrix
 from chemlesson.models.threads import limit_blas_threads
 from chemlesson.progress import create_progress_bar
 
@@ -41,7 +42,7 @@ class OutOfFoldPredictions(NamedTuple):
         return self.decision_values if self.decision_values.size else self.predicted
 
 
-class FoldExecutor:
+class FoldExecutor(ExitStack):
     """A context manager that fits folds. `n_fits` is the total for the progress bar.
 
     Given `class_groups`, the group index of each sample, PLSDA also assigns classes, which takes
@@ -58,25 +59,19 @@ class FoldExecutor:
     ) -> None:
         self.inputs, self.estimator, self.compute_q = inputs, inputs.estimator, compute_q
         self.class_groups = None if inputs.classes is None else class_groups
-        with ExitStack() as stack:
-            stack.enter_context(limit_blas_threads())
-            self._steps = FoldPreprocessor(
-                inputs.model, inputs.X, inputs.model_input, inputs.y.to_numpy()
-            )
+        # The kernel's scaling gives the predictions of a StandardScaler, but not its Q or classes.
+        omit_scaler = not compute_q and self.class_groups is None
+        with limit_blas_threads():
+            self._steps = FoldPreprocessor(inputs, omit_scaler=omit_scaler)
             self._scale = self.estimator.scale or self._steps.has_scaler
             if not self._steps.fold_steps:  # all folds share X
                 compress = n_fits * self.estimator.n_components > 2 * len(inputs.y)
                 self._X = PredictorMatrix(self._steps.X, scale=self._scale, compress=compress)
-            self._progress_bar = stack.enter_context(create_progress_bar(n_fits, "fit"))
-            self._pool = ThreadPoolExecutor(N_WORKERS)
-            stack.callback(self._pool.shutdown, cancel_futures=True)  # for a prompt interrupt
-            self._stack = stack.pop_all()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._stack.close()
+        super().__init__()
+        self.enter_context(limit_blas_threads())
+        self._progress_bar = self.enter_context(create_progress_bar(n_fits, "fit"))
+        self._pool = ThreadPoolExecutor(N_WORKERS)
+        self.callback(self._pool.shutdown, cancel_futures=True)  # for a prompt interrupt
 
     def predict(self, folds: Folds) -> OutOfFoldPredictions:
         """Fit every fold, and predict its held-out samples."""
@@ -102,19 +97,17 @@ class FoldExecutor:
     def _submit_chunks(self, folds: Folds) -> Iterable[OutOfFoldPredictions]:
         edges = np.linspace(0, len(folds.run), self._count_chunks(len(folds.run)) + 1).astype(int)
         chunks = [folds.select_fits(slice(*bounds)) for bounds in pairwise(edges)]
-        is_serial = len(chunks) == 1 or self._steps.fold_steps  # steps need not be thread-safe
-        return (
-            map(self._fit_chunk, chunks) if is_serial else self._pool.map(self._fit_chunk, chunks)
-        )
+        if len(chunks) == 1 or self._steps.fold_steps:  # steps need not be thread-safe
+            return map(self._fit_chunk, chunks)
+        return self._pool.map(self._fit_chunk, chunks)
 
     def _count_chunks(self, n_fits: int) -> int:
         """Return a number of chunks that gives each worker the same share."""
         if self._steps.fold_steps or isinstance(self.estimator, PCR):  # each fit copies X
-            return -(
-                -n_fits // max(1, min(4 * CHUNK_CELLS // self.inputs.X.size, MAX_STACKED_FITS))
-            )
+            size = 4 * CHUNK_CELLS // self.inputs.X.size
+            return ceil(n_fits / np.clip(size, 1, MAX_STACKED_FITS))
         size = max(16, CHUNK_CELLS // (max(self._X.values.shape) * self.inputs.Y.shape[1]))
-        return 1 if n_fits <= size else -(-n_fits // (size * N_WORKERS)) * N_WORKERS
+        return 1 if n_fits <= size else ceil(n_fits / (size * N_WORKERS)) * N_WORKERS
 
     def _fit_chunk(self, folds: Folds) -> OutOfFoldPredictions:
         # 1. Fit all folds at once.
@@ -136,10 +129,6 @@ class FoldExecutor:
         reference = Y[:, sample if y_order is None else y_order[run, sample]]
 
         # 3. On request, compute the Q residuals and assign classes.
-        if self._scale != self.estimator.scale and (
-            self.compute_q or self.class_groups is not None
-        ):
-            X = StandardScaledMatrix(X, train)
         q = _compute_held_out_q(X, scores, folds) if self.compute_q else np.empty(0)
         decision_values = np.empty(0)
         if self.class_groups is not None:

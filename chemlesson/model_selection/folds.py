@@ -10,9 +10,8 @@ import pandas as pd
 import sklearn
 
 from chemlesson.arrays import BoolArray, FloatArray, IndexArray, VectorLike
-from chemlesson.checks import check_choice, check_integer
+from chemlesson.checks import check_choice, check_fold_count, check_integer
 from chemlesson.formatting import format_count, format_list
-from chemlesson.limits import check_fold_count
 from chemlesson.model_selection.inputs import ValidatedInputs
 from chemlesson.models.pipelines import Model
 
@@ -118,24 +117,21 @@ class FoldGenerator:
         note = "" if inputs.groups is None else ", with groups kept together"
         folds = list(folds) if isinstance(folds, Iterator) else folds
         first = folds[0] if isinstance(folds, list | tuple) and folds else None
+        is_split_list = isinstance(first, list | tuple) and len(first) == 2
         if isinstance(folds, str):
             check_choice("folds", folds, ["loo"])
             self._set_labels(self.group_indices)
             self.description = "leave-one-out" if inputs.groups is None else "leave-one-group-out"
         elif isinstance(folds, type):
             raise TypeError(f"folds must be a splitter, not its class. Pass {folds.__name__}(5).")
-        elif hasattr(folds, "get_n_splits") or (
-            isinstance(first, list | tuple) and len(first) == 2
-        ):
+        elif hasattr(folds, "get_n_splits") or is_split_list:
             self._set_splitter(folds)
             self.description = f"{format_count(self.n_folds, 'fold')} from {self._source}{note}"
         elif pd.api.types.is_list_like(folds):
             self._set_labels(pd.factorize(inputs.align_column(folds, "folds"))[0])
             self.description = f"{self.n_folds} given folds{note}"
         else:
-            self._set_count(
-                check_integer("folds", folds, 2), detect_replicates or split == "stratified"
-            )
+            self._set_count(check_integer("folds", folds, 2), detect_replicates)
             if self.has_inferred_groups:
                 n_groups = self.group_indices.max() + 1
                 note = f", with likely replicates kept together in {n_groups} groups"
@@ -144,10 +140,8 @@ class FoldGenerator:
 
     def generate(self, n_runs: int = 1, y_order: IndexArray | None = None) -> Folds:
         """Return the next runs. `y_order` (runs, samples) permutes y before stratification."""
-        target = self.inputs.target
-        target = (
-            np.broadcast_to(target, (n_runs, len(target))) if y_order is None else target[y_order]
-        )
+        y = self.inputs.target
+        target = np.broadcast_to(y, (n_runs, len(y))) if y_order is None else y[y_order]
         if self._splitter is not None:
             runs = [self._run_splitter(self._splitter, row) for row in target]
             train, test = np.concatenate(runs).swapaxes(0, 1)
@@ -220,8 +214,9 @@ class FoldGenerator:
                 f'Use folds={n_groups} or fewer, or folds="loo".'
             )
         self.is_random = self.split in RANDOM_SPLITS and n_folds < n_groups  # whether runs differ
-        if detect_replicates and inputs.groups is None and inputs.replicate_indices is not None:
-            self.group_indices, self.has_inferred_groups = inputs.replicate_indices, True
+        if detect_replicates or self.split == "stratified":
+            self.group_indices = inputs.specimen_indices
+            self.has_inferred_groups = int(self.group_indices.max()) + 1 < n_groups
         # Inferred groups may leave fewer folds, but they never make a call fail.
         self.n_folds = min(n_folds, int(self.group_indices.max()) + 1)
 
@@ -229,19 +224,14 @@ class FoldGenerator:
         self._labels, self.n_folds, self.is_random = labels, int(labels.max()) + 1, False
         if self.n_folds < 2:
             raise ValueError("folds has only one distinct label. Give two labels or more.")
-        if (
-            len(np.unique(self.group_indices * self.n_folds + labels))
-            > self.group_indices.max() + 1
-        ):
+        if len(set(zip(self.group_indices, labels, strict=True))) > self.group_indices.max() + 1:
             raise ValueError(
                 "folds divides a group. Give all samples of a group the same fold label, "
                 "or give a number of folds."
             )
 
     def _set_splitter(self, folds: FoldSpecification) -> None:
-        self._source = (
-            "a list of splits" if isinstance(folds, list | tuple) else type(folds).__name__
-        )
+        self._source = type(folds).__name__ if hasattr(folds, "split") else "a list of splits"
         if "Stratified" in self._source and self.inputs.classes is None:
             raise ValueError(
                 f"folds={self._source} needs classes, but y is continuous. Give a number "

@@ -12,17 +12,17 @@ from sklearn.base import clone
 from chemlesson.arrays import BoolArray, FloatArray, IndexArray, MatrixLike, VectorLike
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.datasets.replicates import detect_replicates
-from chemlesson.formatting import format_count, format_list
-from chemlesson.models.estimators import PLSDA, ComponentModel
-from chemlesson.models.inputs import (
+from chemlesson.datasets.validation import (
+    check_variable_count,
     has_labels,
     match_variables,
     validate_column,
     validate_table,
     validate_table_and_target,
 )
+from chemlesson.formatting import format_count, format_list
+from chemlesson.models.estimators import PLSDA, ComponentModel
 from chemlesson.models.pipelines import (
-    MATCH_VARIABLES_STEP,
     Model,
     describe_estimator,
     is_pipeline,
@@ -32,6 +32,7 @@ from chemlesson.models.targets import decode_classes, encode_calibration, encode
 from chemlesson.models.threads import limit_blas_threads
 
 type TestSet = Dataset | tuple[MatrixLike, VectorLike]
+type UnpackedTestSet = tuple[MatrixLike, VectorLike, pd.Series | None]
 
 
 class NewSamples(NamedTuple):
@@ -62,10 +63,8 @@ class ValidatedInputs:
             X = np.reshape(X, (-1, 1))
         table, column = validate_table_and_target(X, y, allow_missing=steps is not None)
         self.model, self.X, self.y = clone(model), table.copy(), column.copy()
-        self._has_variable_names, self._has_sample_names = (
-            has_labels(X),
-            has_labels(X) or has_labels(y),
-        )
+        self._has_variable_names = has_labels(X)
+        self._has_sample_names = has_labels(X) or has_labels(y)
 
         # Y is the encoded y, (samples, responses). `classes` is None for a continuous response.
         self.Y, self.classes = encode_calibration(self.y, isinstance(estimator, PLSDA))
@@ -78,11 +77,10 @@ class ValidatedInputs:
                 f"groups={groups!r} must have one value for each sample. "
                 f"Pass data.meta[{groups!r}]."
             )
-        self.groups = None if groups is None else self.align_column(groups, "groups")
-        # Without groups, each sample is its own.
-        self.group_indices = (
-            np.arange(len(table)) if groups is None else pd.factorize(self.groups)[0]
-        )
+        self.groups, self.group_indices = None, np.arange(len(table))  # each sample is a group
+        if groups is not None:
+            self.groups = self.align_column(groups, "groups")
+            self.group_indices = pd.factorize(self.groups)[0]
         self.unit_name = "sample" if groups is None else "group"  # what is held out, for messages
         self._check_group_counts()
 
@@ -113,6 +111,12 @@ class ValidatedInputs:
             return detect_replicates(self.X, self.target)
 
     @property
+    def specimen_indices(self) -> IndexArray:
+        """`group_indices` or, if no groups were declared, those of any detected replicates."""
+        detected = self.replicate_indices if self.groups is None else None
+        return self.group_indices if detected is None else detected
+
+    @property
     def description(self) -> str:
         """The model and the sample count, as in "scaled PLS on 40 samples"."""
         return f"{describe_estimator(self.model)} on {format_count(len(self.y), 'sample')}"
@@ -137,22 +141,16 @@ class ValidatedInputs:
         self, n_components: int, group_indices: IndexArray, rows: BoolArray | slice = slice(None)
     ) -> Model:
         """Return a copy of the model with `n_components`, fitted to `rows`."""
-        model, name = self.with_n_components(n_components).model, "groups"
-        if is_pipeline(model):
-            name = f"{model.steps[-1][0]}__groups"
-            has_numeric_labels = (
-                self._has_variable_names and self.X.columns.inferred_type != "string"
-            )
-            if (
-                has_numeric_labels
-                and len(model) > 1
-                and MATCH_VARIABLES_STEP not in model.named_steps
-            ):
-                # scikit-learn accepts numeric column labels in any order.
-                arguments = {"variables": self.X.columns}
-                step = sklearn.preprocessing.FunctionTransformer(match_variables, kw_args=arguments)
-                model = sklearn.pipeline.Pipeline([(MATCH_VARIABLES_STEP, step), *model.steps])
-        parameters = {} if self.classes is None else {name: group_indices[rows]}
+        model = self.with_n_components(n_components).model
+        prefix = f"{model.steps[-1][0]}__" if is_pipeline(model) else ""
+        # scikit-learn accepts numeric column labels in any order, so a first step orders them.
+        has_numeric_labels = self._has_variable_names and self.X.columns.inferred_type != "string"
+        has_steps = split_model(model)[0] is not None
+        if has_numeric_labels and has_steps and "match_variables" not in model.named_steps:
+            arguments = {"variables": self.X.columns}
+            step = sklearn.preprocessing.FunctionTransformer(match_variables, kw_args=arguments)
+            model = sklearn.pipeline.Pipeline([("match_variables", step), *model.steps])
+        parameters = {} if self.classes is None else {f"{prefix}groups": group_indices[rows]}
         return model.fit(self.model_input[rows], self.y.to_numpy()[rows], **parameters)
 
     def validate_new_samples(
@@ -168,11 +166,7 @@ class ValidatedInputs:
             X = np.reshape(X, (-1, 1) if n_variables == 1 else (1, -1))
         X = match_variables(X, self.X.columns if self._has_variable_names else None)
         table = validate_table(X, allow_missing=is_pipeline(self.model))
-        if table.shape[1] != n_variables:
-            raise ValueError(
-                f"The new samples have {table.shape[1]} variables, and the calibration has "
-                f"{n_variables}. Give them in rows, with the same variables."
-            )
+        check_variable_count("The new X", table, n_variables)
         Y = np.full((len(table), self.Y.shape[1]), np.nan)
         if y is not None:
             values = [y] if isinstance(y, str | float | int | np.generic) else y
@@ -184,12 +178,12 @@ class ValidatedInputs:
         return NewSamples(table.to_numpy(), table.index, Y)
 
 
-def unpack_test_set(test: TestSet) -> tuple[MatrixLike, VectorLike, pd.Series | None]:
+def unpack_test_set(test: TestSet, *, require_y: bool = True) -> UnpackedTestSet:
     """Return the X, the y and the declared groups of a test set."""
     pair = (test.X, test.y) if isinstance(test, Dataset) else test
     if not (isinstance(pair, tuple | list) and len(pair) == 2):
         raise TypeError(f"test must be a Dataset or a pair (X, y); got {type(test).__name__}.")
-    if pair[1] is None:
+    if require_y and pair[1] is None:
         raise ValueError(
             "test has no reference values (y is None). Name their column with "
             "read_table(..., target=...), or use model.predict(test.X) for predictions alone."

@@ -7,10 +7,9 @@ import pandas as pd
 
 import chemlesson.plots as plots
 from chemlesson.arrays import BoolArray, FloatArray, IndexArray, MatrixLike, VectorLike
-from chemlesson.checks import check_choice, check_integer
+from chemlesson.checks import MAX_REPEATS, check_choice, check_fold_count, check_integer
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.formatting import format_count, format_list, format_number
-from chemlesson.limits import MAX_REPEATS, check_fold_count
 from chemlesson.model_selection.comparison import select_candidates, validate_candidates
 from chemlesson.model_selection.curves import (
     RULES,
@@ -221,7 +220,7 @@ class NestedCV(OutOfFoldResult):
     def cautions(self) -> list[str]:
         """Warnings about the result, the component limit and the folds."""
         messages = ["This way of building a model does not beat the mean."] if self.q2 <= 0 else []
-        messages += get_limit_warnings(self._lowest_curve**2, self._inputs.X.shape[1])
+        messages += get_limit_warnings(self._lowest_curve**2, self._inputs)
         return messages + self.generator.get_warnings()
 
     def _get_summary_parts(self) -> SummaryParts:

@@ -4,10 +4,9 @@ import numpy as np
 
 import chemlesson.plots as plots
 from chemlesson.arrays import FloatArray, IndexArray, MatrixLike, VectorLike
-from chemlesson.checks import check_integer
+from chemlesson.checks import MAX_REPEATS, check_integer
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.formatting import format_count, format_number
-from chemlesson.limits import MAX_REPEATS
 from chemlesson.model_selection.curves import compute_error_curves
 from chemlesson.model_selection.executor import FoldExecutor
 from chemlesson.model_selection.folds import FoldGenerator, FoldSpecification, Split

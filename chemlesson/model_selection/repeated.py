@@ -8,10 +8,9 @@ import pandas as pd
 
 import chemlesson.plots as plots
 from chemlesson.arrays import FloatArray, IndexArray, MatrixLike, VectorLike
-from chemlesson.checks import check_choice, check_integer
+from chemlesson.checks import MAX_REPEATS, check_choice, check_integer
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.formatting import format_count, format_number
-from chemlesson.limits import MAX_REPEATS
 from chemlesson.model_selection.curves import RULES, LossAccumulator, Rule
 from chemlesson.model_selection.executor import FoldExecutor
 from chemlesson.model_selection.folds import FoldGenerator, FoldSpecification, Split

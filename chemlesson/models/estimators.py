@@ -15,17 +15,16 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from chemlesson.arrays import FloatArray, MatrixLike, VectorLike
-from chemlesson.checks import check_choice, check_integer
+from chemlesson.checks import MAX_COMPONENTS, check_choice, check_integer
 from chemlesson.datasets.replicates import detect_replicates
-from chemlesson.limits import MAX_COMPONENTS
-from chemlesson.models.class_assignment import fit_class_rule
-from chemlesson.models.inputs import (
+from chemlesson.datasets.validation import (
     has_labels,
     match_variables,
     validate_column,
     validate_table,
     validate_table_and_target,
 )
+from chemlesson.models.class_assignment import fit_class_rule
 from chemlesson.models.pcr import fit_pcr
 from chemlesson.models.pls import fit_pls
 from chemlesson.models.predictors import PredictorMatrix
@@ -105,12 +104,8 @@ class ComponentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         loadings = (scores.T @ X).T
         if isinstance(self, PCR):  # make each largest loading positive, as scikit-learn's PCA does
             signs = np.where(loadings.max(axis=0) >= -loadings.min(axis=0), 1.0, -1.0)
-            scores, loadings, y_loadings = (
-                scores * signs,
-                loadings * signs,
-                (y_loadings.T * signs).T,
-            )
-            weights = loadings
+            scores, y_loadings = scores * signs, y_loadings * signs[:, None]
+            weights = loadings = loadings * signs
         else:
             weights = (_compute_y_scores(Y, scores, y_loadings).T @ X).T
         self.weights_ = divide_or_zero(weights, np.linalg.norm(weights, axis=0))

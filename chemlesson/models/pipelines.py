@@ -12,13 +12,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from chemlesson.arrays import MatrixLike
-from chemlesson.datasets.dataset import Dataset
+from chemlesson.datasets.dataset import Dataset, check_dataset
+from chemlesson.datasets.validation import check_variable_count, match_variables
 from chemlesson.models.estimators import ComponentModel
-from chemlesson.models.inputs import match_variables
 
 type Model = ComponentModel | sklearn.pipeline.Pipeline
-
-MATCH_VARIABLES_STEP = "match_variables"
 
 
 class ArrayStep:
@@ -72,12 +70,8 @@ def apply_steps(model: Model, X: MatrixLike) -> tuple[ComponentModel, MatrixLike
 
 def describe_estimator(model: Model) -> str:
     """Return a short name such as "StandardNormalVariate + scaled PLS"."""
-    steps, estimator = split_model(model)
-    names = [
-        type(step).__name__
-        for name, step in ([] if steps is None else steps.steps)
-        if name != MATCH_VARIABLES_STEP and step not in (None, "passthrough")
-    ]
+    *steps, estimator = flatten_steps(model)
+    names = [type(s).__name__ for s in steps if getattr(s, "func", None) is not match_variables]
     return " + ".join([*names, ("scaled " if estimator.scale else "") + type(estimator).__name__])
 
 
@@ -120,12 +114,8 @@ def get_model_variables(model: BaseEstimator, dataset: Dataset) -> pd.Index:
 def preprocess_dataset(model: BaseEstimator, dataset: Dataset) -> MatrixLike:
     """Return `dataset.X` as it reaches the final estimator of a fitted model."""
     steps, X = flatten_steps(model), _match_dataset(model, dataset)
-    has_names = _get_fitted_variables(steps[0]) is not None
-    if (
-        not has_names
-        and hasattr(steps[0], "n_features_in_")
-        and X.columns.inferred_type == "string"
-    ):
+    is_unnamed = hasattr(steps[0], "n_features_in_") and _get_fitted_variables(steps[0]) is None
+    if is_unnamed and X.columns.inferred_type == "string":
         X = X.to_numpy()  # scikit-learn warns about names that it has not seen
     for step in steps[:-1]:
         X = step.transform(X)
@@ -137,18 +127,9 @@ def _match_dataset(model: BaseEstimator, dataset: Dataset) -> pd.DataFrame:
     steps = flatten_steps(model)
     message = "model is not fitted. Call model.fit(dataset.X, dataset.y), or use a result's .model."
     check_is_fitted(steps[-1], msg=message)
-    if not isinstance(dataset, Dataset):
-        raise TypeError(
-            f"dataset must be a Dataset; got {type(dataset).__name__}. "
-            "Pass the data set itself, or Dataset(pd.DataFrame(X), y)."
-        )
+    check_dataset(dataset)
     X = pd.DataFrame(match_variables(dataset.X, _get_fitted_variables(steps[0])))
-    expected_count = getattr(steps[0], "n_features_in_", X.shape[1])
-    if X.shape[1] != expected_count:
-        raise ValueError(
-            f"dataset has {X.shape[1]} variables, but model was fitted to {expected_count}. "
-            "Pass a data set with the variables of the calibration."
-        )
+    check_variable_count("dataset", X, getattr(steps[0], "n_features_in_", X.shape[1]))
     return X
 
 

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from chemlesson.arrays import FloatArray, IndexArray, LabelArray
-from chemlesson.checks import check_choice
+from chemlesson.checks import MAX_CLASSES, check_choice, check_class_count
 from chemlesson.formatting import format_list
-from chemlesson.limits import MAX_CLASSES
 
 _CONTROL_LABEL = re.compile(
     r"(?<![a-z])(controls?|ctrl?|healthy|hc|he|normal|negative|neg|benign|placebo|sham|vehicle|"
@@ -50,11 +49,7 @@ def find_classes(y: pd.Series) -> LabelArray:
                 f"y looks continuous: {len(classes)} distinct numbers among {len(y)} samples. Use "
                 "PLS or PCR for a continuous response. If these are classes, pass them as text."
             )
-    if len(classes) > MAX_CLASSES:
-        raise ValueError(
-            f"y has {len(classes)} classes, and the limit is {MAX_CLASSES}. "
-            "Check that it is the column of classes and not of sample names."
-        )
+    check_class_count(len(classes))
     return classes
 
 

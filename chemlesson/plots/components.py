@@ -12,8 +12,8 @@ from sklearn.pipeline import Pipeline
 from chemlesson.arrays import FloatArray, VectorLike
 from chemlesson.checks import check_choice, check_integer
 from chemlesson.datasets.dataset import Dataset
+from chemlesson.datasets.validation import validate_column
 from chemlesson.models.estimators import PCR, PLS, PLSDA, ComponentModel
-from chemlesson.models.inputs import validate_column
 from chemlesson.models.pipelines import flatten_steps, get_model_variables, preprocess_dataset
 from chemlesson.plots import style
 

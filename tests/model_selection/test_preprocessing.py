@@ -17,13 +17,13 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import chemlesson as cl
+from chemlesson.datasets.validation import match_variables
+from chemlesson.model_selection import steps as step_types
 from chemlesson.model_selection.executor import FoldExecutor
 from chemlesson.model_selection.folds import Folds
 from chemlesson.model_selection.inputs import ValidatedInputs
-from chemlesson.models import steps as step_types
-from chemlesson.models.inputs import match_variables
+from chemlesson.model_selection.steps import FoldPreprocessor
 from chemlesson.models.pipelines import ArrayStep, RowWiseStep, flatten_steps
-from chemlesson.models.steps import FoldPreprocessor
 from tests.support import VALIDATION_FUNCTIONS
 
 # These warnings concern the constant column of `make_table`.
@@ -159,7 +159,7 @@ def test_every_listed_type_is_tested():
 @pytest.mark.parametrize("step", ALL_STEPS, ids=format_step)
 def test_only_steps_that_learn_are_fitted_in_each_fold(step):
     inputs = ValidatedInputs(make_pipeline(step, cl.PLS()), *make_table(), None)
-    preprocessor = FoldPreprocessor(inputs.model, inputs.X, inputs.model_input, inputs.target)
+    preprocessor = FoldPreprocessor(inputs)
     assert bool(preprocessor.fold_steps) == (step in FOLD_STEPS)
     assert preprocessor.has_scaler == (step in [*SCALER_STEPS, SCATTER_AND_SCALER])
 

@@ -14,8 +14,9 @@ import sklearn
 from sklearn.base import BaseEstimator, clone
 
 from chemlesson.arrays import BoolArray, FloatArray, IndexArray, MatrixLike
-from chemlesson.models.inputs import match_variables, validate_table
-from chemlesson.models.pipelines import ArrayStep, Model, RowWiseStep, split_model
+from chemlesson.datasets.validation import match_variables, validate_table
+from chemlesson.model_selection.inputs import ValidatedInputs
+from chemlesson.models.pipelines import ArrayStep, RowWiseStep, split_model
 
 
 def _qualify_names(package: str, names: str) -> set[str]:
@@ -97,13 +98,12 @@ def _get_type_name(step: BaseEstimator) -> str:
 class FoldPreprocessor:
     """Applies the leading row-wise steps once, and keeps the other steps in `fold_steps`.
 
-    A final StandardScaler is left out: `has_scaler` is True, and the kernel scales instead.
+    With `omit_scaler`, a final StandardScaler is left to the kernel, and `has_scaler` is True.
     """
 
-    def __init__(
-        self, model: Model, table: pd.DataFrame, X: pd.DataFrame | FloatArray, y: np.ndarray
-    ) -> None:
-        self._table, pipeline, steps = table, split_model(model)[0], []
+    def __init__(self, inputs: ValidatedInputs, *, omit_scaler: bool = True) -> None:
+        self._table, pipeline, steps = inputs.X, split_model(inputs.model)[0], []
+        X, y = inputs.model_input, inputs.y.to_numpy()
         if pipeline is not None:  # copy X, because a step may have copy=False
             steps, X = _flatten_exact_pipelines(clone(pipeline)), deepcopy(X)
         while True:
@@ -114,7 +114,7 @@ class FoldPreprocessor:
             if not steps or not is_row_wise(steps[0], X):
                 break
             X = steps.pop(0).fit_transform(X, y)
-        self.has_scaler = bool(steps) and is_autoscaler(steps[-1])
+        self.has_scaler = omit_scaler and bool(steps) and is_autoscaler(steps[-1])
         self.fold_steps = steps[:-1] if self.has_scaler else steps
         self.X = X if self.fold_steps else self._validate_output(X, np.arange(len(y)))
 
@@ -127,9 +127,8 @@ class FoldPreprocessor:
                 X = np.asarray(copy(step).fit(X[:n_train].copy(), y[train]).transform(X))
         else:
             steps = sklearn.pipeline.make_pipeline(*map(clone, self.fold_steps))
-            X = np.vstack(
-                [steps.fit_transform(X[:n_train], y[train]), steps.transform(X[n_train:])]
-            )
+            X_train = steps.fit_transform(X[:n_train], y[train])
+            X = np.vstack([X_train, steps.transform(X[n_train:])])
         positions = np.zeros(len(y), dtype=np.intp)  # a row outside this fold gets a placeholder
         positions[rows] = np.arange(len(rows))
         return self._validate_output(X, rows)[positions]

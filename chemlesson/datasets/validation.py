@@ -13,8 +13,8 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from chemlesson.arrays import BoolArray, FloatArray, MatrixLike, VectorLike
+from chemlesson.checks import check_table_size
 from chemlesson.formatting import format_count, format_list
-from chemlesson.limits import check_table_size
 
 
 def has_labels(values: object) -> TypeIs[pd.Series | pd.DataFrame]:
@@ -109,7 +109,7 @@ def validate_column(
         )
     if has_labels(reference):
         index = reference.index
-        column = _align_rows(column, index, name) if has_labels(array) else column.set_axis(index)
+        column = align_rows(column, index, name) if has_labels(array) else column.set_axis(index)
     if not allow_missing and (is_missing := column.isna()).any():
         raise ValueError(
             f"{name} has {format_count(is_missing.sum(), 'missing value')} (NaN), at sample "
@@ -119,10 +119,13 @@ def validate_column(
     return column
 
 
-def _align_rows(column: pd.Series, index: pd.Index, name: str) -> pd.Series:
+def align_rows(column: pd.Series, index: pd.Index, name: str) -> pd.Series:
+    """Return the value of `column` for each label of `index`."""
     if column.index.equals(index):
         return column
-    if column.index.is_unique and index.is_unique and index.isin(column.index).all():
+    # With repeated labels and a value for each row, a match by label would discard values.
+    is_unambiguous = index.is_unique or len(column) != len(index)
+    if is_unambiguous and column.index.is_unique and index.isin(column.index).all():
         return column.loc[index]
     raise ValueError(
         f"The index of {name} ({format_list(column.index, 3)}) cannot be matched by label with "
@@ -152,6 +155,15 @@ def match_variables(X: MatrixLike, variables: pd.Index | None) -> MatrixLike:
         f"{format_list(variables[~expected.isin(actual)]) or 'none'}. Unknown: "
         f"{format_list(X.columns[~actual.isin(expected)]) or 'none'}. Select or rename the columns."
     )
+
+
+def check_variable_count(name: str, X: pd.DataFrame, expected_count: int) -> None:
+    """Raise ValueError unless X has as many variables as the calibration."""
+    if X.shape[1] != expected_count:
+        raise ValueError(
+            f"{name} has {X.shape[1]} variables, and the calibration has {expected_count}. Give "
+            "the samples in rows, with the variables of the calibration."
+        )
 
 
 def _normalize_label(label: str | float) -> str:

@@ -2,6 +2,7 @@
 
 import _thread
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -144,7 +145,10 @@ def test_row_wise_step_gives_the_same_errors_before_the_folds():
     )
 
 
-def test_keyboard_interrupt_leaves_no_threads():
+def test_keyboard_interrupt_leaves_no_threads(request):
+    # A background process inherits an ignored SIGINT, and would then run all the repeats.
+    previous_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous_handler))
     before, timer = threading.active_count(), threading.Timer(0.3, _thread.interrupt_main)
     with pytest.raises(KeyboardInterrupt):
         timer.start()

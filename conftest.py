@@ -1,18 +1,16 @@
 """Settings and fixtures for all tests, including the notebooks under nbval."""
 
-import io
 import os
 import re
 import subprocess
-import zipfile
 from functools import cache
 
 import pytest
 
+from tools import releases
+
 os.environ["TQDM_DISABLE"] = "1"  # a progress bar would show up as output, on slow machines only
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # each core has a worker process already
-
-RELEASE_COMMITS = {"0.1.0": "f1fe560", "0.2.0": "8449a13"}
 
 
 def pytest_addoption(parser):
@@ -40,20 +38,15 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session")
-def extract_release(pytestconfig, tmp_path_factory):
+def extract_release(tmp_path_factory):
     """Return a function that extracts a version from the git history, and returns its directory."""
 
     @cache
     def extract(version):
-        commit = RELEASE_COMMITS[version]
         try:
-            command = ["git", "archive", "--format=zip", "-0", commit]
-            archive = subprocess.check_output(command, cwd=pytestconfig.rootpath)
+            return releases.extract_release(version, tmp_path_factory.mktemp("release"))
         except OSError, subprocess.CalledProcessError:
-            reason = f"Release {version} needs git, and a clone that has commit {commit}."
+            reason = f"Release {version} needs git, and a clone with the full history."
             (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-        directory = tmp_path_factory.mktemp("release")
-        zipfile.ZipFile(io.BytesIO(archive)).extractall(directory)
-        return directory
 
     return extract

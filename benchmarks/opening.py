@@ -1,12 +1,11 @@
 """Time the opening of each lesson beside release 0.2.0, and of the slides, in Chromium."""
 
+import compileall
 import subprocess
 import sys
 import time
-from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from zipfile import ZipFile
+from tempfile import TemporaryDirectory, mkdtemp
 
 from playwright.sync_api import sync_playwright
 
@@ -15,14 +14,15 @@ from chemlesson_course.lab.server import SPARE_KERNEL_DELAY_SECONDS
 from tools.browser import (
     CHROMIUM,
     DEFAULT_COMMAND,
-    click_menu_item,
+    create_context,
     open_lesson,
     run_server,
-    wait_until_ready,
 )
-from tools.lessons import LESSONS, ROOT
+from tools.lessons import LESSONS
+from tools.releases import extract_release
 
-RELEASE_COMMIT = "8449a13"  # 0.2.0
+READY = "[data-chemlesson-state=ready]"
+READING_SECONDS = SPARE_KERNEL_DELAY_SECONDS + 8  # long enough for a spare kernel to start
 
 
 def benchmark_slides(lesson_id="04"):
@@ -41,39 +41,59 @@ def benchmark_slides(lesson_id="04"):
                 process.kill()
 
 
-def time_opening(browser, origin, file_name):
-    """Return the seconds until the text appears and until the sliders work, in a new tab."""
+def wait_for_selector(page, selector):
+    """Playwright's own locators poll with pauses of up to 0.5 s."""
+    page.wait_for_function("query => document.querySelector(query)", arg=selector, polling=50)
+
+
+def time_new_tab(context, origin, lesson_id):
+    """Return the tab, and the seconds until its text appears and until its sliders work."""
+    context.new_cdp_session(context.pages[0]).send("Network.clearBrowserCache")
     start = time.perf_counter()
-    with open_lesson(browser, origin, file_name, wait=False) as page:
-        page.locator(".jp-Cell h1").wait_for()
-        text_seconds = time.perf_counter() - start
-        wait_until_ready(page)
-        slider_seconds = time.perf_counter() - start
-        click_menu_item(page, "Kernel", "Shut Down Kernel")
-        page.locator("[data-chemlesson-state=stopped]").wait_for()
-    return text_seconds, slider_seconds
+    page = open_lesson(context, origin, LESSONS[lesson_id].name, wait=False)
+    wait_for_selector(page, ".jp-Cell h1")
+    text_seconds = time.perf_counter() - start
+    wait_for_selector(page, READY)
+    return page, text_seconds, time.perf_counter() - start
 
 
-def benchmark_lessons(directory, lesson_ids=LESSONS):
-    release_directory = directory / "release"
-    archive = subprocess.check_output(["git", "archive", "--format=zip", RELEASE_COMMIT], cwd=ROOT)
-    ZipFile(BytesIO(archive)).extractall(release_directory)
-    release_command = ["env", f"PYTHONPATH={release_directory}", *DEFAULT_COMMAND]
-    columns = ["0.2.0: text", "0.2.0: sliders", "Text", "Sliders", "Ratio"]
-    print_header("Opening a lesson in a new browser tab (s)", "Lesson", *columns)
-    with (
-        run_server(release_directory, release_command) as release_origin,
-        run_server(directory) as origin,
-        sync_playwright() as playwright,
-    ):
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
-        for index, lesson_id in enumerate(["00", *lesson_ids]):  # the first compiles bytecode
-            before = time_opening(browser, release_origin, LESSONS[lesson_id].name)
-            after = time_opening(browser, origin, LESSONS[lesson_id].name)
-            time.sleep(SPARE_KERNEL_DELAY_SECONDS + 4)  # so that its start delays no measurement
-            if index:
-                seconds = (f"{value:.1f}" for value in (*before, *after))
-                print_row(lesson_id, *seconds, f"{after[1] / before[1]:.2f}")
+def time_next_lesson(page, lesson_id):
+    """Return the seconds from a double click in the file browser until the sliders work."""
+    start = time.perf_counter()
+    page.locator(".jp-DirListing-item", has_text=LESSONS[lesson_id].name).dblclick()
+    page.wait_for_function(f"document.querySelectorAll('{READY}').length == 2", polling=50)
+    return time.perf_counter() - start
+
+
+def time_version(context, directory, command, lesson_id, next_id):
+    """Time the command with its first lesson, then a lesson in a new tab, then the next one."""
+    start = time.perf_counter()
+    with run_server(directory, command) as origin:
+        time_new_tab(context, origin, "00")[0].close()
+        launch_seconds = time.perf_counter() - start
+        time.sleep(READING_SECONDS)
+        page, text_seconds, slider_seconds = time_new_tab(context, origin, lesson_id)
+        with page:
+            time.sleep(READING_SECONDS)
+            return launch_seconds, text_seconds, slider_seconds, time_next_lesson(page, next_id)
+
+
+def benchmark_lessons(directory, lesson_pairs=(("01", "02"), ("03", "04"), ("04", "07"))):
+    release_directory = extract_release("0.2.0", directory / "release")
+    compileall.compile_dir(release_directory / "chemlesson", quiet=1)
+    commands = [["env", f"PYTHONPATH={release_directory}", *DEFAULT_COMMAND], DEFAULT_COMMAND]
+    columns = ["From the command", "New tab: text", "New tab: sliders", "Next lesson"]
+    print_header("Opening a lesson, in release 0.2.0 and now (s)", "Lessons", *columns)
+    with sync_playwright() as playwright:
+        context = create_context(playwright)
+        context.new_page()  # keeps the window open
+        for lesson_ids in lesson_pairs:
+            times = [
+                time_version(context, Path(mkdtemp(dir=directory)), command, *lesson_ids)
+                for command in commands
+            ]
+            cells = (f"{a:.1f}, {b:.1f} ({b / a:.2f})" for a, b in zip(*times, strict=True))
+            print_row(", ".join(lesson_ids), *cells)
 
 
 def main():

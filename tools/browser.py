@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import nbformat
-from playwright.sync_api import Browser, Locator, Page, sync_playwright
+from playwright.sync_api import BrowserContext, Locator, Page, Playwright, sync_playwright
 
 from tools.lessons import LESSONS
 
@@ -52,9 +52,15 @@ def run_server(
         server.wait(60)
 
 
-def open_lesson(browser: Browser, origin: str, file_name: str, *, wait: bool = True) -> Page:
-    """Open a notebook with an empty cache. If `wait` is true, wait until its sliders work."""
-    page = browser.new_page(viewport={"width": 1280, "height": 720})
+def create_context(playwright: Playwright) -> BrowserContext:
+    """Start Chromium, with one window whose tabs share a cache."""
+    browser = playwright.chromium.launch(executable_path=CHROMIUM)
+    return browser.new_context(viewport={"width": 1280, "height": 720})
+
+
+def open_lesson(context: BrowserContext, origin: str, file_name: str, *, wait: bool = True) -> Page:
+    """Open a notebook in a new tab. If `wait` is true, wait until its sliders work."""
+    page = context.new_page()
     page.set_default_timeout(240_000)
     page.goto(f"{origin}/lab/tree/{file_name}?reset&token={TOKEN}")
     if wait:
@@ -68,7 +74,7 @@ def start_jupyterlab(
 ) -> Iterator[Callable[..., Page]]:
     """Start a server and a browser, and yield `open_lesson` bound to both."""
     with run_server(directory, command) as origin, sync_playwright() as playwright:
-        yield partial(open_lesson, playwright.chromium.launch(executable_path=CHROMIUM), origin)
+        yield partial(open_lesson, create_context(playwright), origin)
 
 
 def _wait_for_server(server: subprocess.Popen[bytes], port: int, timeout: float = 120) -> None:
@@ -85,7 +91,8 @@ def _wait_for_server(server: subprocess.Popen[bytes], port: int, timeout: float 
 def wait_until_ready(page: Page) -> None:
     """Wait until the cells that run on opening have ended, and the kernel is idle."""
     page.locator("[data-chemlesson-state=ready]").wait_for()
-    page.get_by_text(re.compile(r"Python 3 \(ipykernel\) \| (Idle|空闲)")).wait_for()
+    status = re.compile(r"Python 3 \(ipykernel\) \| (Idle|空闲)")
+    page.locator("#jp-main-statusbar").get_by_text(status).wait_for()
 
 
 def click_menu_item(page: Page, menu: str, label: str) -> None:

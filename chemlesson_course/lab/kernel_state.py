@@ -64,6 +64,9 @@ def import_libraries() -> None:
     original_path = sys.path.copy()
     sys.path[:] = filter(None, sys.path)  # see exclude_working_directory
     try:
-        import_module("chemlesson.widgets.panel")
+        package = import_module("chemlesson")
+        for module in (package, package.plots):
+            for name in module.__all__:
+                getattr(module, name)
     finally:
         sys.path[:] = original_path

@@ -45,9 +45,10 @@ class LessonServer(ServerApp):
 
     async def _create_session(self, create_session: Any, **options: Any) -> dict[str, Any]:
         """Give the spare kernel to a lesson. If it has been shut down, a new kernel starts."""
-        # Only paths in the root directory match, and that is the spare kernel's working directory.
-        lesson_name = re.sub(r"_new\d+\.ipynb$", ".ipynb", options["path"])
-        is_lesson = lesson_name in self.extension_config["lessons"]
+        # JupyterLab starts a session under a random file name in the notebook's directory, and
+        # sends the real one as `name`. The spare kernel's working directory is the root.
+        lesson_name = re.sub(r"_new\d+\.ipynb$", ".ipynb", options.get("name") or "")
+        is_lesson = "/" not in options["path"] and lesson_name in self.extension_config["lessons"]
         if is_lesson and options.get("kernel_name") == KERNEL_NAME:
             options["kernel_id"] = options.get("kernel_id") or self._spare_kernel_id
         if self._spare_kernel_id and options.get("kernel_id") == self._spare_kernel_id:

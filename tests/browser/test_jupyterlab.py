@@ -1,6 +1,15 @@
 """The one browser test of the default suite: a lesson opens, and its image follows a slider."""
 
-from tools.browser import CHROMIUM, drag_slider, scroll_to_panel, start_jupyterlab, wait_for_image
+from playwright.sync_api import expect
+
+from tools.browser import (
+    CHROMIUM,
+    click_menu_item,
+    drag_slider,
+    scroll_to_panel,
+    start_jupyterlab,
+    wait_for_image,
+)
 from tools.lessons import LESSONS, execute_notebook
 
 
@@ -21,3 +30,9 @@ def test_lesson_opens_and_its_image_follows_a_slider(tmp_path):
         output = page.locator(".jp-OutputArea", has=page.locator(".chemlesson-panel"))
         assert output.locator("img").count() == 1
         assert page.get_by_text("Jupyter news").count() == 0
+
+        # The lesson got the spare kernel, which alone has imported the audit.
+        click_menu_item(page, "Run", "Run Selected Cell and Insert Below")
+        page.keyboard.type("'chemlesson.audit' in __import__('sys').modules")
+        page.keyboard.press("Control+Enter")
+        expect(page.locator(".jp-mod-active .jp-OutputArea-output")).to_have_text("True")

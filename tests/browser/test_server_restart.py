@@ -9,8 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from chemlesson_course.cli.main import main
 from tools.browser import (
-    CHROMIUM,
     click_menu_item,
+    create_context,
     open_lesson,
     run_server,
     wait_until_ready,
@@ -35,9 +35,9 @@ def test_old_tab_never_saves_and_new_tab_offers_the_translated_copy(tmp_path):
     settings_path.write_text(json.dumps({"autosaveInterval": 1}))
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        context = create_context(playwright)
         with run_server(tmp_path) as origin:
-            old_tab = open_lesson(browser, origin, FILE_NAME)
+            old_tab = open_lesson(context, origin, FILE_NAME)
             assert old_tab.get_by_role("button", name="_new1").count() == 0
             click_menu_item(old_tab, "Kernel", "Restart Kernel…")
             old_tab.locator(".jp-Dialog .jp-mod-accept").click()
@@ -45,7 +45,7 @@ def test_old_tab_never_saves_and_new_tab_offers_the_translated_copy(tmp_path):
             wait_until_ready(old_tab)
         main([str(path.parent), "--language", "zh", "--copy-only"])
         with run_server(tmp_path, port=urlsplit(origin).port):
-            page = open_lesson(browser, origin, FILE_NAME)
+            page = open_lesson(context, origin, FILE_NAME)
             old_tab.locator("[data-chemlesson-state=stopped]").wait_for()
             old_tab.wait_for_timeout(2000)  # two autosave intervals
             assert path.read_bytes() == expected_bytes

@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import re
 import socket
 import subprocess
@@ -10,6 +11,7 @@ import time
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
+from uuid import uuid4
 
 import pytest
 from jupyter_client import BlockingKernelClient
@@ -57,7 +59,9 @@ def send_request(printed_url, path, body=None):
 
 def start_session(printed_url, path):
     """Return the ID of the kernel that the notebook at `path` gets."""
-    body = {"path": path, "type": "notebook", "kernel": {"name": "python3"}}
+    directory, name = posixpath.split(path)
+    random_path = posixpath.join(directory, str(uuid4()))  # as JupyterLab sends it
+    body = {"path": random_path, "name": name, "type": "notebook", "kernel": {"name": "python3"}}
     with send_request(printed_url, "/api/sessions", body) as response:
         return json.load(response)["kernel"]["id"]
 
@@ -115,7 +119,7 @@ def test_default_url_is_kept_and_spare_kernels_work_without_curve(tmp_path):
         assert client.curve_publickey is None
         code = f"""assert get_ipython().run_line_magic("who_ls", "") == []
 import os, sys
-assert "chemlesson" in sys.modules and "" in sys.path
+assert "pandas" in sys.modules and "" in sys.path
 assert os.path.samefile(".", {str(tmp_path / "lessons")!r})"""
         reply = client.execute(code, reply=True, timeout=120)
         client.stop_channels()

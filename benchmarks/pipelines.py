@@ -26,7 +26,7 @@ from benchmarks.timing import (
     simulate_spectra,
     time_minimum,
 )
-from chemlesson.models.threads import limit_blas_threads
+from chemlesson.threads import limit_blas_threads
 
 N_FOLDS, N_COMPONENTS = 7, 10
 SHAPES = [*SMALL_SHAPES, (75, 1500), (500, 60), (330, 330), (1000, 700)]

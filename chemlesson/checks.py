@@ -19,8 +19,7 @@ MAX_FILE_BYTES = 200_000_000
 
 def check_integer(name: str, value: object, minimum: int, maximum: float = inf) -> int:
     """Return `value`, which must be an integer from `minimum` to `maximum`."""
-    is_integer = isinstance(value, Integral) and not isinstance(value, bool)
-    if isinstance(value, Integral) and is_integer and minimum <= int(value) <= maximum:
+    if isinstance(value, Integral) and type(value) is not bool and minimum <= int(value) <= maximum:
         return int(value)
     allowed = f"from {minimum} to {maximum:,}" if maximum < inf else f"of {minimum} or more"
     raise ValueError(f"{name}={value!r} is not valid. Use an integer {allowed}.")

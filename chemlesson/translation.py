@@ -3,7 +3,6 @@
 A domain is a lesson, such as "04", with its solutions and hints, or else "interface".
 """
 
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Literal, get_args
@@ -34,13 +33,6 @@ def translate(text: str, language: Language, domain: str = "interface") -> str:
         return text
     catalog = _load_catalog(language, domain)
     return "\n\n".join(catalog.get(paragraph, paragraph) for paragraph in split_paragraphs(text))
-
-
-def translate_cells(cells: Iterable[dict[str, str]], language: Language, lesson_id: str) -> None:
-    """Translate the Markdown cells of a notebook in place."""
-    for cell in cells:
-        if cell["cell_type"] == "markdown":
-            cell["source"] = translate("".join(cell["source"]), language, lesson_id)
 
 
 def read_language(directory: Path) -> Language:

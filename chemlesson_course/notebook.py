@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chemlesson.resources import get_resource_directory
-from chemlesson.translation import Language, translate_cells
+from chemlesson.translation import Language, translate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,6 +39,13 @@ def read_cells(path: Path) -> list[NotebookNode]:
     import nbformat
 
     return nbformat.read(path, 4).cells
+
+
+def translate_cells(cells: Iterable[dict[str, str]], language: Language, lesson_id: str) -> None:
+    """Translate the Markdown cells of a notebook in place."""
+    for cell in cells:
+        if cell["cell_type"] == "markdown":
+            cell["source"] = translate("".join(cell["source"]), language, lesson_id)
 
 
 def read_lesson(lesson_id: str, language: Language = "en") -> list[NotebookNode]:

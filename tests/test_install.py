@@ -165,11 +165,3 @@ def test_git_url_installs_the_files_of_the_wheel_and_an_upgrade_keeps_edits(proj
         return {line.partition(",")[0] for line in record.read_text().splitlines()}
 
     assert list_files("git") == list_files("wheel")
-
-
-def test_computation_imports_neither_ipywidgets_nor_matplotlib():
-    code = (
-        "import sys, chemlesson as cl; cl.ledger(cl.PLS(), cl.load('octane')); print(*sys.modules)"
-    )
-    modules = run_command(sys.executable, "-c", code, cwd=ROOT).split()
-    assert "pandas" in modules and not {"ipywidgets", "matplotlib"} & set(modules)

@@ -32,12 +32,21 @@ def test_imports_point_one_way(package):
     assert graph.find_illegal_dependencies_for_layers(LAYERS[package], containers) == set()
 
 
-def test_import_loads_neither_the_audit_nor_the_course():
-    command = [sys.executable, "-c", "import sys, chemlesson; print(*sys.modules)"]
-    modules = subprocess.check_output(command, text=True).split()
-    prefixes = ("chemlesson.audit", "chemlesson.exercises", "chemlesson.widgets", "chemlesson_")
-    assert "chemlesson.models" in modules
-    assert [name for name in modules if name.startswith((*prefixes, "ipywidgets", "jinja2"))] == []
+@pytest.mark.parametrize(
+    ("code", "excluded_packages"),
+    [
+        ("import chemlesson_course.cli.main", ("numpy", "chemlesson.audit")),
+        (
+            "import chemlesson as cl; print(cl.ledger(cl.PLS(), cl.load('octane')))",
+            ("chemlesson.audit", "chemlesson.exercises", "chemlesson_", "ipywidgets", "matplotlib"),
+        ),
+    ],
+)
+def test_only_what_is_used_is_imported(code, excluded_packages):
+    command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
+    modules = subprocess.check_output(command, encoding="utf-8", errors="replace").split()
+    assert "chemlesson" in modules
+    assert [name for name in modules if name.startswith(excluded_packages)] == []
 
 
 @pytest.mark.parametrize("name", [name for name in cl.__all__ if callable(getattr(cl, name))])

@@ -14,7 +14,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 PRINT_ARGUMENTS = "import sys; print('arguments:', *sys.argv[1:])"
-PYTEST_OUTPUT = "arguments: --nbval -n auto --dist loadgroup"
+PYTEST_OUTPUT = "arguments: --nbval -n auto --dist loadgroup --no-loadscope-reorder"
 posix_only = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals or symbolic links")
 
 

@@ -7,8 +7,8 @@ import nbformat
 import pytest
 
 import chemlesson as cl
-from chemlesson.translation import translate_cells
 from chemlesson_course.cli.main import main
+from chemlesson_course.notebook import translate_cells
 from chemlesson_course.slides.deck import build_slides
 from tools.lessons import LESSONS, ROOT
 from tools.update_translations import DOMAINS, collect_paragraphs, get_catalog_path, read_catalog

@@ -88,7 +88,9 @@ def run_command(arguments: list[str]) -> None:
     match arguments:
         case ["test", *options]:
             install_requirements("requirements-test.txt")
-            run_python("-m", "pytest", "--nbval", "-n", "auto", "--dist", "loadgroup", *options)
+            # In file order, the long browser tests start early and the short notebooks end the run.
+            workers = ["-n", "auto", "--dist", "loadgroup", "--no-loadscope-reorder"]
+            run_python("-m", "pytest", "--nbval", *workers, *options)
         case ["lint", *_]:
             install_requirements("requirements-test.txt")
             run_python("-m", "ruff", "check")

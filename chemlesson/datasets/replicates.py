@@ -16,6 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import stdtr
 
 from chemlesson.arrays import FloatArray, IndexArray
+from chemlesson.threads import limit_blas_threads
 
 MIN_VARIABLES = 4  # with fewer, different specimens often coincide
 MAX_VARIABLES = 128  # evenly spaced columns estimate a distance well enough
@@ -30,6 +31,7 @@ _REPLICATE_SUFFIX = re.compile(
 )
 
 
+@limit_blas_threads()
 def detect_replicates(X: pd.DataFrame, target: np.ndarray | None) -> IndexArray | None:
     """Return a group index for each row, or None if no replicates are found.
 

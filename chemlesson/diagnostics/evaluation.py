@@ -33,7 +33,6 @@ from chemlesson.models.targets import (
     encode_target,
     validate_continuous,
 )
-from chemlesson.models.threads import limit_blas_threads
 from chemlesson.result import PlotFunctions, Result, SummaryParts
 
 MIN_TEST_GROUPS = 10  # with fewer, the intervals rest mostly on their assumptions
@@ -163,15 +162,14 @@ def _find_groups(
 ) -> tuple[IndexArray, list[str]]:
     """Return each row's group index, and the cautions about the groups."""
     groups, cautions = np.arange(len(X)), []
-    with limit_blas_threads():
-        if declared_groups is not None:
-            groups = pd.factorize(validate_column(declared_groups, "groups", X))[0]
-        elif (replicates := detect_replicates(X, target)) is not None:
-            groups = replicates
-            cautions.append(
-                f"The {len(X):,} test samples look like replicates of {groups.max() + 1:,} "
-                "specimens, so the intervals count specimens. Declare the groups if you know them."
-            )
+    if declared_groups is not None:
+        groups = pd.factorize(validate_column(declared_groups, "groups", X))[0]
+    elif (replicates := detect_replicates(X, target)) is not None:
+        groups = replicates
+        cautions.append(
+            f"The {len(X):,} test samples look like replicates of {groups.max() + 1:,} "
+            "specimens, so the intervals count specimens. Declare the groups if you know them."
+        )
     if (n_groups := int(groups.max()) + 1) < MIN_TEST_GROUPS:
         cautions.append(
             f"The test set has only {format_count(n_groups, 'independent specimen')}, so its "

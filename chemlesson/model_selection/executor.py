@@ -17,8 +17,8 @@ from chemlesson.model_selection.steps import FoldPreprocessor
 from chemlesson.models.class_assignment import fit_class_rule
 from chemlesson.models.estimators import PCR
 from chemlesson.models.predictors import PredictorMatrix
-from chemlesson.models.threads import limit_blas_threads
-from chemlesson.progress import create_progress_bar
+from chemlesson.progress import track_progress
+from chemlesson.threads import limit_blas_threads
 
 N_WORKERS = min(4, os.process_cpu_count() or 1)
 CHUNK_CELLS = 100_000  # elements of one working array: amortizes call overhead, and fits in cache
@@ -69,7 +69,7 @@ class FoldExecutor(ExitStack):
                 self._X = PredictorMatrix(self._steps.X, scale=self._scale, compress=compress)
         super().__init__()
         self.enter_context(limit_blas_threads())
-        self._progress_bar = self.enter_context(create_progress_bar(n_fits, "fit"))
+        self._progress_bar = self.enter_context(track_progress(n_fits, "fit"))
         self._pool = ThreadPoolExecutor(N_WORKERS)
         self.callback(self._pool.shutdown, cancel_futures=True)  # for a prompt interrupt
 

@@ -29,7 +29,6 @@ from chemlesson.models.pipelines import (
     split_model,
 )
 from chemlesson.models.targets import decode_classes, encode_calibration, encode_target
-from chemlesson.models.threads import limit_blas_threads
 
 type TestSet = Dataset | tuple[MatrixLike, VectorLike]
 type UnpackedTestSet = tuple[MatrixLike, VectorLike, pd.Series | None]
@@ -107,8 +106,7 @@ class ValidatedInputs:
     @cached_property
     def replicate_indices(self) -> IndexArray | None:
         """The index of each sample's specimen if X holds replicates, and otherwise None."""
-        with limit_blas_threads():
-            return detect_replicates(self.X, self.target)
+        return detect_replicates(self.X, self.target)
 
     @property
     def specimen_indices(self) -> IndexArray:

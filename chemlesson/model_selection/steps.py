@@ -74,8 +74,7 @@ def is_array_step(step: BaseEstimator) -> bool:
     )
 
 
-def is_autoscaler(step: BaseEstimator) -> bool:
-    """Return whether `step` divides each variable by its standard deviation, as scale=True does."""
+def _is_autoscaler(step: BaseEstimator) -> bool:
     return _get_type_name(step) == "sklearn.StandardScaler" and step.with_std is True
 
 
@@ -114,7 +113,7 @@ class FoldPreprocessor:
             if not steps or not is_row_wise(steps[0], X):
                 break
             X = steps.pop(0).fit_transform(X, y)
-        self.has_scaler = omit_scaler and bool(steps) and is_autoscaler(steps[-1])
+        self.has_scaler = omit_scaler and bool(steps) and _is_autoscaler(steps[-1])
         self.fold_steps = steps[:-1] if self.has_scaler else steps
         self.X = X if self.fold_steps else self._validate_output(X, np.arange(len(y)))
 

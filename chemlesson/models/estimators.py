@@ -29,7 +29,7 @@ from chemlesson.models.pcr import fit_pcr
 from chemlesson.models.pls import fit_pls
 from chemlesson.models.predictors import PredictorMatrix
 from chemlesson.models.targets import decode_classes, encode_calibration
-from chemlesson.models.threads import limit_blas_threads
+from chemlesson.threads import limit_blas_threads
 
 
 class ComponentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):

@@ -8,7 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from chemlesson.translation import Language, translate_cells
+from chemlesson.translation import Language
+from chemlesson_course.notebook import translate_cells
 
 # The metadata key under which a copy stores the checksum of its original cells.
 CHECKSUM_KEY = "chemlesson_original"

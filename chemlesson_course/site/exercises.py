@@ -6,8 +6,8 @@ from typing import Any
 
 from chemlesson.exercises.answers import RELATIVE_TOLERANCE
 from chemlesson.exercises.marking import MESSAGES, build_exercise, find_hint, translate_exercise
-from chemlesson.translation import Language, translate, translate_cells
-from chemlesson_course.notebook import Cell, get_notebook_paths, read_cells
+from chemlesson.translation import Language, translate
+from chemlesson_course.notebook import Cell, get_notebook_paths, read_cells, translate_cells
 
 EXERCISE_LABEL = re.compile(r"\*\*\d+[a-z]\.")
 

@@ -1,5 +1,7 @@
 """The audit's error rates, on the first studies of the table that the benchmark uses in full."""
 
+from itertools import islice
+
 import pytest
 
 from benchmarks.studies import DESIGNS, FAULTS
@@ -18,4 +20,6 @@ def test_most_sound_studies_get_no_warning():
 @pytest.mark.parametrize("inject", FAULTS, ids=lambda inject: inject.__name__)
 def test_a_gross_fault_is_caught(inject):
     """With a true rate of 90%, fewer than 7 of 10 are caught about once in 80 tables."""
-    assert audit_faulty_studies(inject, range(10)).isin(["warning", "fail"]).sum() >= 7
+    statuses = (audit_faulty_studies(inject, [index]).item() for index in range(10))
+    caught = (status for status in statuses if status in ("warning", "fail"))
+    assert len(list(islice(caught, 7))) == 7  # the later studies could not change the result

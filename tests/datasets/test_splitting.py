@@ -92,8 +92,8 @@ def test_splitting_one_marked_set_gives_no_warning():
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        (make_dataset([1, np.nan, 3]), {}, "y is missing for 1 sample: 1"),
-        (make_dataset([1, 2, 3], ["a", None, "b"]), {}, "groups is missing"),
+        (make_dataset([1, np.nan, 3]), {}, "y has 1 missing value.*at sample 1"),
+        (make_dataset([1, 2, 3], ["a", None, "b"]), {}, "groups has 1 missing value"),
         (make_dataset([1, 2, np.inf]), {}, "infinite"),
         (make_dataset([1, 2, 3], [0, 0, 0]), {}, "at least 2 samples or groups; got 1"),
         (make_dataset([1, 2, 3]), {"test_size": 25}, "test_size=25"),
@@ -118,7 +118,11 @@ def test_assign_aligns_by_label_and_leaves_the_original_unchanged():
     assert list(actual.y.items()) == [("a", 1), ("b", 2), ("c", 3)] and data.y is None
     assert actual.assign(y=[4, 5, 6]).y["c"] == 6
     assert actual.assign(y=None).y is None and actual.assign(y=None).groups.tolist() == [7, 7, 7]
-    for value, message in (([1, 2], "3 samples"), ("Day", "mean 'day'"), (pd.Series([1]), "index")):
+    for value, message in (
+        ([1, 2], "3 rows, but groups has 2 values"),
+        ("Day", "mean 'day'"),
+        (pd.Series([1]), "index"),
+    ):
         with pytest.raises(ValueError, match=message):
             data.assign(groups=value)
 
@@ -127,5 +131,12 @@ def test_the_constructor_aligns_the_response_and_the_groups():
     X = pd.DataFrame({"x": [1, 2]}, ["a", "b"])
     data = cl.Dataset(X, pd.Series({"b": 20, "a": 10}), ["g", "h"])
     assert data.y.tolist() == [10, 20] and data.subset("b").groups.to_dict() == {"b": "h"}
-    with pytest.raises(ValueError, match="each of the 2 samples"):
+    with pytest.raises(ValueError, match="2 rows, but y has 3 values"):
         cl.Dataset(X, [1, 2, 3])
+
+
+def test_repeated_sample_names_never_discard_a_response():
+    X = pd.DataFrame({"a": [1.0, 2, 3, 4]}, [0, 1, 0, 1])  # as pd.concat leaves it
+    with pytest.raises(ValueError, match=r"cannot be matched by label.*y\.to_numpy"):
+        cl.Dataset(X, pd.Series([10, 20, 30, 40]))
+    assert cl.Dataset(X, pd.Series([10, 20])).y.tolist() == [10, 20, 10, 20]

@@ -172,7 +172,7 @@ def inject_shuffled_references(data, test, rng):
     return data, test.assign(y=rng.permutation(test.y))
 
 
-def has_good_model(design):
+def has_strong_model(design):
     """A fault in the responses shows only against a model that predicts them well."""
     return design.is_strong and design.n_samples >= 30
 
@@ -184,13 +184,13 @@ FAULTS = {
     inject_run_order: ("confounding", lambda d: True),
     inject_timestamps: ("confounding", lambda d: True),
     inject_leaked_variable: ("dominant_variable", lambda d: d.kind == "omics"),
-    inject_wrong_labels: ("label_noise", lambda d: d.has_classes and has_good_model(d)),
-    inject_wrong_reference: ("outliers", lambda d: not d.has_classes and has_good_model(d)),
+    inject_wrong_labels: ("label_noise", lambda d: d.has_classes and has_strong_model(d)),
+    inject_wrong_reference: ("outliers", lambda d: not d.has_classes and has_strong_model(d)),
     inject_contamination: ("outliers", lambda d: True),
     inject_overlap: ("test_overlap", lambda d: True),
     inject_new_instrument: ("test_domain", lambda d: True),
-    inject_offset: ("test_bias", lambda d: not d.has_classes and has_good_model(d)),
-    inject_shuffled_references: ("test_error", has_good_model),
+    inject_offset: ("test_bias", lambda d: not d.has_classes and has_strong_model(d)),
+    inject_shuffled_references: ("test_error", has_strong_model),
 }
 
 

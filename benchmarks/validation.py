@@ -27,7 +27,7 @@ PROCEDURES += ["permutation_test", "nested_cv"]
 
 
 LARGE_CASES = ["PLS", "pipeline"]  # for the shapes outside SMALL_SHAPES
-time_briefly = partial(time_minimum, time_budget=0.02)
+time_short_call = partial(time_minimum, time_budget=0.02)
 
 
 def build_case(case, y):
@@ -79,10 +79,10 @@ def time_procedures(case, n_samples, n_variables):
     def compare_timings(function, baseline_step, n_steps=1, **options):
         """Time `function`, and extrapolate the baseline from one of its `n_steps` equal steps."""
         run_function = partial(function, model, X, y, groups=groups, **options)
-        return time_briefly(run_function, baseline_step) * [1, n_steps]
+        return time_short_call(run_function, baseline_step) * [1, n_steps]
 
     return [
-        time_briefly(lambda: model.fit(X, y).predict(X_test), run_fit),
+        time_short_call(lambda: model.fit(X, y).predict(X_test), run_fit),
         compare_timings(cl.cross_validate, run_cv),
         compare_timings(cl.cross_validate, run_fit, n_groups, folds="loo"),
         compare_timings(cl.ledger, lambda: (run_cv(), run_fit()), test=(X_test, y_test)),

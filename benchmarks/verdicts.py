@@ -18,8 +18,8 @@ def audit_sound_studies(indices):
     """Return the statuses, and whether any check but `chance` warns or fails."""
     table = pd.DataFrame(audit_study(*simulate_sound_study(index)) for index in indices)
     statuses = table.drop(columns="chance")
-    is_quiet = ~statuses.isin(["warning", "fail"]).any(axis=1)
-    return table.assign(is_quiet=is_quiet, has_failed=statuses.isin(["fail"]).any(axis=1))
+    has_no_warning = ~statuses.isin(["warning", "fail"]).any(axis=1)
+    return table.assign(has_no_warning=has_no_warning, has_failed=statuses.isin(["fail"]).any(axis=1))
 
 
 def audit_faulty_studies(inject, indices):
@@ -33,7 +33,7 @@ def main():
     print_header("Sound studies", "Studies", "Count", "No warning", "A fail", "`chance` fails")
     subsets = [("all", table), *table.groupby(["kind", "is_strong"]), *table.groupby("n_samples")]
     for name, rows in subsets:
-        rates = [rows["is_quiet"], rows["has_failed"], rows["chance"] == "fail"]
+        rates = [rows["has_no_warning"], rows["has_failed"], rows["chance"] == "fail"]
         print_row(name, len(rows), *(f"{rate.mean():.1%}" for rate in rates))
     print_header("Warnings and fails on sound studies", "Check", "Rate")
     for name, rate in table.isin(["warning", "fail"]).mean().items():

@@ -18,9 +18,9 @@ MAX_SAFE_LEVERAGE = 0.2  # below this, no sample has much influence on its own p
 
 def check_chance(analysis: Analysis) -> Finding:
     """Compare the lowest MSEP over all candidates with that for permuted responses."""
-    n_as_good = round(analysis.p_value * (N_PERMUTATIONS + 1)) - 1
+    n_extreme = round(analysis.p_value * (N_PERMUTATIONS + 1)) - 1
     evidence = (
-        f"{n_as_good} of {N_PERMUTATIONS} permuted responses did as well as the real one "
+        f"{n_extreme} of {N_PERMUTATIONS} permuted responses did as well as the real one "
         f"(p = {analysis.p_value:.2f})"
     )
     if analysis.p_value > 0.05:
@@ -114,8 +114,8 @@ def check_stability(analysis: Analysis) -> Finding:
     """Report the spread over fold assignments, and warn if it changes the conclusion."""
     runs = analysis.repeated.runs
     lower, upper = (1 - runs["msep"] / analysis.inputs.y_variance).quantile([0.025, 0.975])
-    fewest, most = runs["n_components"].quantile([0.025, 0.975], interpolation="nearest")
-    counts = f"{fewest} to " * (fewest < most) + format_count(most, "component")
+    min_count, max_count = runs.n_components.quantile([0.025, 0.975], interpolation="nearest")
+    counts = f"{min_count} to " * (min_count < max_count) + format_count(max_count, "component")
     values = " to ".join(dict.fromkeys([f"{lower:z.2f}", f"{upper:z.2f}"]))
     message = f"Of {len(runs)} fold assignments, 95% give Q² {values}, and 95% select {counts}."
     if lower <= 0 and check_chance(analysis).status == "pass":

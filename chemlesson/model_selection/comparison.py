@@ -107,8 +107,8 @@ def compare_models(
             for predictions in executor.predict_repeats(generators[name], repeats):
                 losses[name].add_runs(predictions)
     curves = {name: loss.mean_curves for name, loss in losses.items()}
-    winners, sizes, errors = select_candidates(list(curves.values()), rule)
-    best, sizes, errors = list(inputs)[winners[0]], sizes[:, 0], errors[:, 0]
+    best_indices, sizes, errors = select_candidates(list(curves.values()), rule)
+    best, sizes, errors = list(inputs)[best_indices[0]], sizes[:, 0], errors[:, 0]
     squares = [loss.get_sample_losses(n) for loss, n in zip(losses.values(), sizes, strict=True)]
     differences = _compute_differences(errors, np.array(squares), generator, confidence)
     names = pd.Index(list(inputs), name="candidate", tupleize_cols=False)

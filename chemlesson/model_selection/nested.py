@@ -105,14 +105,14 @@ def nested_cv(
         _compute_inner_curves(candidate, generator, outer, inner_folds, n_repeats)
         for candidate in candidates.values()
     ]
-    winners, sizes, _ = select_candidates(curves, rule)
-    sizes = sizes[winners, np.arange(len(winners))]
+    best_indices, sizes, _ = select_candidates(curves, rule)
+    sizes = sizes[best_indices, np.arange(len(best_indices))]
 
     # 2. Predict each outer fold's test rows with its choice.
     fold, sample = np.nonzero(outer.test)
     (responses, values), plain_curves = np.zeros((2, len(sample), inputs.Y.shape[1])), []
     for index, candidate in enumerate(candidates.values()):
-        rows = np.flatnonzero(winners[fold] == index)
+        rows = np.flatnonzero(best_indices[fold] == index)
         class_groups = generator.group_indices if len(rows) else None
         with FoldExecutor(candidate, generator.n_folds, class_groups=class_groups) as executor:
             predictions = executor.predict(outer)
@@ -120,7 +120,7 @@ def nested_cv(
         values[rows] = predictions.values[sizes[fold[rows]], :, rows]
         plain_curves.append(compute_rmse(predictions.reference, predictions.predicted))
     names, order = list(candidates), sample.argsort(kind="stable")
-    choices = pd.Series([names[index] for index in winners], name="candidate").rename_axis("fold")
+    choices = pd.Series([names[index] for index in best_indices], name="candidate").rename_axis("fold")
     return NestedCV(
         rmse=float(compute_rmse(inputs.Y[sample], responses)),
         sizes=pd.Series(sizes, choices.index, name="n_components"),

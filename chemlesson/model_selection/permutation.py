@@ -124,8 +124,8 @@ def permute_within_groups(
 
 def compute_p_value(observed: float, null: FloatArray) -> float:
     """Return (b + 1) / (B + 1), where b of the B null errors are no higher than `observed`."""
-    is_worse = null > observed * (1 + 1e-9)
-    return float((np.sum(~is_worse) + 1) / (len(null) + 1))
+    is_higher = null > observed * (1 + 1e-9)
+    return float((np.sum(~is_higher) + 1) / (len(null) + 1))
 
 
 class PermutationTest(Result):
@@ -154,7 +154,7 @@ class PermutationTest(Result):
 
     def _get_summary_parts(self) -> SummaryParts:
         n_permutations = len(self.null)
-        n_as_good = round(self.p_value * (n_permutations + 1)) - 1
+        n_extreme = round(self.p_value * (n_permutations + 1)) - 1
         if self.p_value <= 0.05:
             verdict = "The model is better than chance. That does not say it is good enough to use."
         elif n_permutations < 19:
@@ -165,9 +165,9 @@ class PermutationTest(Result):
             f"{self._generator.inputs.description}: {format_count(n_permutations, 'permutation')}, "
             f"each with {self._generator.description}.",
             f"The lowest MSEP is {format_number(self.observed)}. With y permuted it is typically "
-            f"{format_number(float(np.median(self.null)))}, and {n_as_good:,} permutations did "
+            f"{format_number(float(np.median(self.null)))}, and {n_extreme:,} permutations did "
             f"at least as well: p = {self.p_value:.3g}"
-            f"{'' if n_as_good else ', the smallest possible'}.",
+            f"{'' if n_extreme else ', the smallest possible'}.",
             verdict,
             *self.cautions,
         ]

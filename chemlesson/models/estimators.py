@@ -69,7 +69,7 @@ class ComponentModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         if not has_labels(y) and np.asarray(y, dtype=object).shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
         table, target = validate_table_and_target(X, y)
-        Y, classes = encode_calibration(target, isinstance(self, PLSDA))
+        Y, classes = encode_calibration(target, isinstance(self, ClassifierMixin))
         if classes is not None:
             self.classes_ = classes
         self.n_features_in_ = table.shape[1]

@@ -21,8 +21,6 @@ _RUN_SETUP = (
 # What the extension writes over a panel that cannot respond, or beside an outdated copy.
 MESSAGES = {
     "starting": "The sliders are starting…",
-    "busy": "Python is busy, so this picture may not match the sliders. "
-    "It updates when Python is done.",
     "stopped": "The sliders are off, because Python has stopped. Choose Kernel > Restart Kernel.",
     "disconnected": "The sliders are off, because the connection to Jupyter is lost. "
     "If you closed chemlesson, start it again, and open the address that it prints.",

@@ -60,7 +60,7 @@ def exclude_working_directory() -> None:
 
 
 def import_libraries() -> None:
-    """Import what a lesson's first cells need. It binds no name in the student's namespace."""
+    """Import every public name of chemlesson. It binds none in the student's namespace."""
     original_path = sys.path.copy()
     sys.path[:] = filter(None, sys.path)  # see exclude_working_directory
     try:

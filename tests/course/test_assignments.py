@@ -248,10 +248,10 @@ def test_problem_submissions_are_reported_and_stop_nothing(course, directory, tm
 
 def test_a_classmates_numbers_are_reported(course, directory):
     entries = read_key(course / "key.json")
-    source, copier = (e for e in entries if e.solution.fault in ("overlap", "foreign peak"))
+    source, copying_entry = (e for e in entries if e.solution.fault in ("overlap", "foreign peak"))
     answers = solve_assignment(directory / source.directory)
-    save_answers(directory / copier.directory / "assignment.ipynb", answers)
-    assert run_grade(course, directory)[copier.id]["status"].endswith(f"study of '{source.id}'")
+    save_answers(directory / copying_entry.directory / "assignment.ipynb", answers)
+    assert run_grade(course, directory)[copying_entry.id]["status"].endswith(f"study of '{source.id}'")
 
 
 @pytest.mark.parametrize("template", ["{}.ipynb", "{}_1234_assignsubmission_file/assignment.ipynb"])

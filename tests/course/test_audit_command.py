@@ -63,8 +63,8 @@ def test_an_error_suggests_flags_that_work(table, tmp_path, corrupt, flags):
     ],
 )
 def test_unusable_data_is_described_without_python_terms(table, flags, message):
-    jars = [None, *(f"J{i // 2}" for i in range(29))]
-    table.assign(kind=["lean", "rich"] * 15, jar=jars).to_csv("meat.csv")
+    specimen_ids = [None, *(f"J{i // 2}" for i in range(29))]
+    table.assign(kind=["lean", "rich"] * 15, jar=specimen_ids).to_csv("meat.csv")
     table.drop(columns="b").to_csv("narrow.csv")
     table.assign(fat="high").to_csv("text.csv")
     with pytest.raises(SystemExit, match=message) as error:

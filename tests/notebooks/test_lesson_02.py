@@ -44,15 +44,15 @@ def test_rmsec_equals_absolute_mean_and_r_is_constant(mean):
 
 
 def test_only_hints_name_the_bug_before_the_answer():
-    hunt, rest = split_at_answer()
-    for cell in [*hunt, rest[-1]]:
+    exercise_cells, rest = split_at_answer()
+    for cell in [*exercise_cells, rest[-1]]:
         source = re.sub(r"</summary>.*?</details>", "", cell.source, flags=re.DOTALL)
         outputs = [output.get("text", "") for output in cell.get("outputs", [])]
         assert find_spoilers("\n".join([source, *outputs])) == []
     assert find_spoilers("\n".join(cell.source for cell in rest))
 
 
-def test_every_section_after_the_hunt_is_collapsed_and_has_a_neutral_heading():
+def test_every_section_after_the_exercise_is_collapsed_and_has_a_neutral_heading():
     _, rest = split_at_answer()
     for cell in rest[:-1]:
         if cell.cell_type == "markdown" and cell.source.startswith("#"):
@@ -61,8 +61,8 @@ def test_every_section_after_the_hunt_is_collapsed_and_has_a_neutral_heading():
 
 
 def test_warning_and_blank_lines_precede_the_answer_in_viewers_that_collapse_nothing():
-    hunt, rest = split_at_answer()
-    assert "Stop here" in hunt[-1].source
+    exercise_cells, rest = split_at_answer()
+    assert "Stop here" in exercise_cells[-1].source
     # Shift+Enter expands the section, so each spacer cell also absorbs one extra key press.
     for spacer in rest[1:6]:
         assert spacer.source.count("<br>") >= 12 and find_spoilers(spacer.source) == []

@@ -19,7 +19,9 @@ def audit_sound_studies(indices):
     table = pd.DataFrame(audit_study(*simulate_sound_study(index)) for index in indices)
     statuses = table.drop(columns="chance")
     has_no_warning = ~statuses.isin(["warning", "fail"]).any(axis=1)
-    return table.assign(has_no_warning=has_no_warning, has_failed=statuses.isin(["fail"]).any(axis=1))
+    return table.assign(
+        has_no_warning=has_no_warning, has_failed=statuses.isin(["fail"]).any(axis=1)
+    )
 
 
 def audit_faulty_studies(inject, indices):

@@ -9,6 +9,7 @@ import pytest
 import chemlesson as cl
 from chemlesson.widgets.panel import Panel
 from chemlesson_course.notebook import execute_cells, read_cells
+from tests.notebooks.support import shorten_simulations
 
 NOTEBOOKS = [f"{number:02}" for number in range(12)]
 NOTEBOOKS += [f"solutions/{number:02}" for number in range(1, 12) if number != 8]
@@ -17,12 +18,6 @@ NOTEBOOKS += [f"solutions/{number:02}" for number in range(1, 12) if number != 8
 @pytest.fixture
 def release_directory(extract_release):
     return extract_release("0.2.0")
-
-
-def shorten_simulations(source):
-    """Keep every call, but with 3 seeds, and 50 repeats in place of hundreds or thousands."""
-    source = re.sub(r"(?<=for seed in range\()\d\d+", "3", source)
-    return re.sub(r"(?<=repeats=)\d[\d_]{2,}|\b(?:5000|10_000)(?=\))", "50", source)
 
 
 def get_other_value(control):
@@ -57,8 +52,7 @@ def test_notebook_runs(prefix, release_directory, tmp_path, monkeypatch):
     results, check = [], cl.check
     monkeypatch.setattr(cl, "check", lambda *arguments: results.append(check(*arguments).correct))
     cells = read_cells(path)
-    for cell in [] if prefix.startswith("solutions") else cells:
-        cell.source = shorten_simulations(cell.source)
+    cells = cells if prefix.startswith("solutions") else shorten_simulations(cells)
     assert check_panels(execute_cells(cells)) == expected_panel_count
     assert not prefix.startswith("solutions") or results == [True] * 3
 

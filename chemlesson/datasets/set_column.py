@@ -19,14 +19,15 @@ def parse_set_labels(meta: pd.DataFrame) -> pd.Series | None:
     """
     if not (names := [name for name in meta if str(name).strip().casefold() == "set"]):
         return None
-    cells = meta[names[0]].astype(str).fillna("").str.strip().str.casefold()
-    labels = cells.map(lambda cell: match.lastgroup if (match := _LABEL.fullmatch(cell)) else None)
+    cells = ["" if pd.isna(cell) else str(cell).strip().casefold() for cell in meta[names[0]]]
+    labels = [match.lastgroup if (match := _LABEL.fullmatch(cell)) else None for cell in cells]
+    known_count, unknown_count = sum(map(bool, labels)), labels.count(None) - cells.count("")
     # Unknown cells beside "test" alone are another factor, such as test and control.
-    max_unknown_count = labels.count() - 1 if (labels == "calibration").any() else 0
-    if labels.count() == 0 or (labels.isna() & (cells != "")).sum() > max_unknown_count:
+    if not known_count or unknown_count >= (known_count if "calibration" in labels else 1):
         return None
     # Beside a test set, a validation set serves to choose the model.
-    return labels.replace("validation", "calibration" if (labels == "test").any() else "test")
+    role = "calibration" if "test" in labels else "test"
+    return pd.Series([role if x == "validation" else x for x in labels], meta.index, name=names[0])
 
 
 def has_marked_split(meta: pd.DataFrame) -> bool:

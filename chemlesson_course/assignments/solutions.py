@@ -9,7 +9,7 @@ from chemlesson.exercises.recording import MAX_COMPONENTS, Fault
 from chemlesson.model_selection.curves import compute_error_curves
 from chemlesson.model_selection.executor import FoldExecutor
 from chemlesson.model_selection.folds import RANDOM_SPLITS, FoldGenerator
-from chemlesson.model_selection.inputs import ValidatedInputs
+from chemlesson.model_selection.ledger import Ledger
 from chemlesson_course.assignments.key import IRREPARABLE_FAULTS, Solution
 from chemlesson_course.assignments.studies import SECOND_RESPONSE, Study, simulate_study
 
@@ -34,23 +34,23 @@ def create_solved_study(fault: Fault, rng: np.random.Generator) -> tuple[Study, 
     """Return a study whose only evident fault is `fault`, and in which wrong methods fail."""
     for _ in range(MAX_ATTEMPTS):
         study = simulate_study(fault, rng)
-        if fault not in IRREPARABLE_FAULTS and not _is_solvable(study):
+        repaired = study.repaired
+        errors = cl.ledger(cl.PLS(MAX_COMPONENTS), repaired.calibration, test=repaired.test)
+        if fault not in IRREPARABLE_FAULTS and not _is_solvable(study, errors):
             continue
-        solution = _solve_study(study, rng)
-        if _exposes_wrong_methods(study, solution) and _is_unambiguous(study):
+        solution = _solve_study(study, errors, rng)
+        if _exposes_wrong_methods(study, solution, errors.n_components) and _is_unambiguous(study):
             return study, solution
     raise RuntimeError(f"No study with the fault {fault!r} passed in {MAX_ATTEMPTS:,} attempts.")
 
 
-def _is_solvable(study: Study) -> bool:
+def _is_solvable(study: Study, errors: Ledger) -> bool:
     """Return whether the three errors differ, and lesson 03's flags mark exactly the outliers."""
-    model, repaired = cl.PLS(MAX_COMPONENTS), study.repaired
-    errors = cl.ledger(model, repaired.calibration, test=repaired.test)
     rmsec, rmsecv, rmsep = errors.table.loc[errors.n_components]
     if abs(np.log([rmsec / rmsecv, rmsep / rmsecv])).min() < MIN_LOG_RATIO:
         return False
     calibration = study.data.calibration
-    model = cl.cross_validate(model, calibration).model
+    model = cl.cross_validate(cl.PLS(MAX_COMPONENTS), calibration).model
     table = cl.diagnose(model, calibration, alpha=0.01 / len(calibration)).table
     flags = {
         "foreign peak": table["high_q"],
@@ -62,10 +62,10 @@ def _is_solvable(study: Study) -> bool:
     )
 
 
-def _solve_study(study: Study, rng: np.random.Generator) -> Solution:
+def _solve_study(study: Study, errors: Ledger, rng: np.random.Generator) -> Solution:
     """Compute the answers that the methods allowed by the questions can give."""
     calibration, test = study.repaired.calibration, study.repaired.test
-    inputs, runs = ValidatedInputs(cl.PLS(MAX_COMPONENTS), calibration, None, None), []
+    inputs, runs = errors.cv.generator.inputs, []
     n_specimens = int(inputs.group_indices.max()) + 1
     with FoldExecutor(inputs, 1000) as executor:
         for n_folds, split in product([*FOLD_COUNTS, n_specimens], RANDOM_SPLITS):
@@ -76,7 +76,6 @@ def _solve_study(study: Study, rng: np.random.Generator) -> Solution:
     rmsecv = np.sqrt(msep)
     # Every choice of either rule is within the tolerance of the lowest error in its run.
     is_selectable = (rmsecv - tolerances <= rmsecv.min(axis=1, keepdims=True)).any(axis=0)
-    errors = cl.ledger(cl.PLS(MAX_COMPONENTS), calibration, test=test)
 
     models = [cl.PLS(n).fit(calibration.X, calibration.y) for n in range(MAX_COMPONENTS + 1)]
     tables = [cl.evaluate_model(model, test).table for model in models]
@@ -97,12 +96,11 @@ def _solve_study(study: Study, rng: np.random.Generator) -> Solution:
     )
 
 
-def _exposes_wrong_methods(study: Study, solution: Solution) -> bool:
+def _exposes_wrong_methods(study: Study, solution: Solution, n_components: int) -> bool:
     """Return whether RMSEC, RMSEP and the unrepaired errors differ from the accepted answers."""
     if study.fault in IRREPARABLE_FAULTS:
         return True
-    n = cl.cross_validate(cl.PLS(MAX_COMPONENTS), study.repaired.calibration).n_components
-    counts = [count for count in solution.n_components if abs(count - n) <= 1]
+    counts = [count for count in solution.n_components if abs(count - n_components) <= 1]
     pairs = [(c, values[c]) for c in counts for values in (solution.rmsec, solution.rmsep)]
     model, data = cl.PLS(MAX_COMPONENTS), study.data
     errors = cl.ledger(model, data.calibration, test=data.test, split="shuffled")

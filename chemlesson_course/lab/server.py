@@ -38,6 +38,8 @@ class LessonServer(ServerApp):
         self.io_loop.add_callback(self._start_spare_kernel)
 
     async def _start_spare_kernel(self) -> None:
+        if self._stopping:  # the kernels are being shut down, and this one would outlive the server
+            return
         arguments = [f"--IPKernelApp.code_to_run={autorun.PRELOAD_CODE}"]
         self._spare_kernel_id = await self.kernel_manager.start_kernel(
             path=ApiPath(""), kernel_name=KERNEL_NAME, extra_arguments=arguments

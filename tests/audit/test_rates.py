@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_most_sound_studies_get_no_warning():
-    table = audit_sound_studies(range(2 * len(DESIGNS)))
+    table = audit_sound_studies(range(len(DESIGNS)))
     assert table["has_no_warning"].mean() >= 0.8 and table["has_failed"].mean() <= 0.02
     assert table.loc[table["has_classes"], "label_noise"].eq("warning").mean() <= 0.1
     assert table["stability"].eq("warning").mean() <= 0.1

@@ -30,14 +30,29 @@ LAST_HINT = "A straight line has a slope and one more term"
 RECORD_WIDGET_ERRORS_JS = """new MutationObserver(() => {
     if (document.body?.textContent.includes("model not found")) sessionStorage.widgetError = 1;
 }).observe(document, {childList: true, subtree: true})"""
+OPEN_NOTEBOOK_JS = """async path => {
+    for (const widget of [...jupyterapp.shell.widgets()]) {
+        await widget.sessionContext?.shutdown();
+        widget.dispose();
+    }
+    sessionStorage.removeItem("widgetError");
+    await jupyterapp.commands.execute("docmanager:open", {path});
+}"""
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     assert CHROMIUM, "Chromium is required here, but is not on the PATH"
     directory = tmp_path_factory.mktemp("live")
+    settings_path = directory / "settings/JUPYTER_CONFIG_DIR/jupyter_lab_config.py"
+    settings_path.parent.mkdir(parents=True)
+    settings_path.write_text("c.LabApp.expose_app_in_browser = True")
     with start_jupyterlab(directory) as open_lesson:
-        yield open_lesson, directory / "my lessons"
+        page = open_lesson(LESSONS["00"].name)  # one tab for all tests, since it loads slowly
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.add_init_script(RECORD_WIDGET_ERRORS_JS)
+        page.evaluate(RECORD_WIDGET_ERRORS_JS)
+        yield page, directory / "my lessons"
 
 
 @pytest.fixture(scope="module")
@@ -65,17 +80,14 @@ def create_notebook(*extra_sources):
 @contextmanager
 def open_notebook(server, file_name, notebook=None):
     """Yield the page of a notebook, and fail if it ever displayed a widget error."""
-    open_lesson, directory = server
+    page, directory = server
     if notebook:
         (directory / file_name).parent.mkdir(exist_ok=True)
         nbformat.write(notebook, directory / file_name)
-    with open_lesson(file_name, wait=False) as page:
-        page.on("dialog", lambda dialog: dialog.accept())
-        page.add_init_script(RECORD_WIDGET_ERRORS_JS)
-        page.evaluate(RECORD_WIDGET_ERRORS_JS)
-        wait_until_ready(page)
-        yield page
-        assert page.evaluate("sessionStorage.widgetError") is None
+    page.evaluate(OPEN_NOTEBOOK_JS, file_name)
+    wait_until_ready(page)
+    yield page
+    assert page.evaluate("sessionStorage.widgetError") is None
 
 
 def run_cell(page, cell_index):

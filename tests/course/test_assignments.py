@@ -251,7 +251,9 @@ def test_a_classmates_numbers_are_reported(course, directory):
     source, copying_entry = (e for e in entries if e.solution.fault in ("overlap", "foreign peak"))
     answers = solve_assignment(directory / source.directory)
     save_answers(directory / copying_entry.directory / "assignment.ipynb", answers)
-    assert run_grade(course, directory)[copying_entry.id]["status"].endswith(f"study of '{source.id}'")
+    assert run_grade(course, directory)[copying_entry.id]["status"].endswith(
+        f"study of '{source.id}'"
+    )
 
 
 @pytest.mark.parametrize("template", ["{}.ipynb", "{}_1234_assignsubmission_file/assignment.ipynb"])

@@ -28,6 +28,14 @@ def find_unshown_numbers(lesson_id):
     return missing
 
 
+def shorten_simulations(cells):
+    """Keep every call, but with 3 seeds, and 50 repeats in place of hundreds or thousands."""
+    for cell in cells:
+        source = re.sub(r"(?<=for seed in range\()\d\d+", "3", cell.source)
+        cell.source = re.sub(r"(?<=repeats=)\d[\d_]{2,}|\b(?:5000|10_000)(?=\))", "50", source)
+    return cells
+
+
 def draw_panel(lesson_id, **values):
     """Return the axes of the first panel that has a control for every name in `values`."""
     panels = get_panels(lesson_id).values()

@@ -12,10 +12,10 @@ import nbformat
 import pytest
 
 import chemlesson as cl
-from chemlesson_course.notebook import execute_cell, get_panel_name
+from chemlesson_course.notebook import execute_cell, execute_cells, get_panel_name
 from chemlesson_course.slides.deck import build_slides
-from tests.notebooks.support import assert_guide_titles
-from tools.lessons import LESSONS, ROOT, execute_lesson
+from tests.notebooks.support import assert_guide_titles, shorten_simulations
+from tools.lessons import LESSONS, ROOT
 
 # Lesson 08 is a template, with no guesses and no panel.
 DECK_IDS = [lesson_id for lesson_id in LESSONS if lesson_id != "08"]
@@ -231,8 +231,8 @@ def describe_result(cell, namespace, result):
 @pytest.mark.slow
 @pytest.mark.parametrize("lesson_id", LESSONS)
 def test_each_cell_gives_the_same_result_after_run_all(lesson_id):
-    namespace, errors = execute_lesson(lesson_id), []
-    cells = [cell for cell in read_cells(lesson_id) if cell.cell_type == "code"]
+    cells = shorten_simulations([c for c in read_cells(lesson_id) if c.cell_type == "code"])
+    namespace, errors = execute_cells(cells), []
     with plt.rc_context():
         cl.use_style()
         for cell, result in zip(cells, namespace["cell_results"], strict=True):

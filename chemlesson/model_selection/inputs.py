@@ -164,7 +164,7 @@ class ValidatedInputs:
             X = np.reshape(X, (-1, 1) if n_variables == 1 else (1, -1))
         X = match_variables(X, self.X.columns if self._has_variable_names else None)
         table = validate_table(X, allow_missing=is_pipeline(self.model))
-        check_variable_count("The new X", table, n_variables)
+        check_variable_count("X", table, n_variables)
         Y = np.full((len(table), self.Y.shape[1]), np.nan)
         if y is not None:
             values = [y] if isinstance(y, str | float | int | np.generic) else y

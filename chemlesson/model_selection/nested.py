@@ -120,9 +120,7 @@ def nested_cv(
         values[rows] = predictions.values[sizes[fold[rows]], :, rows]
         plain_curves.append(compute_rmse(predictions.reference, predictions.predicted))
     names, order = list(candidates), sample.argsort(kind="stable")
-    choices = pd.Series([names[index] for index in best_indices], name="candidate").rename_axis(
-        "fold"
-    )
+    choices = pd.Series([names[i] for i in best_indices], name="candidate").rename_axis("fold")
     return NestedCV(
         rmse=float(compute_rmse(inputs.Y[sample], responses)),
         sizes=pd.Series(sizes, choices.index, name="n_components"),

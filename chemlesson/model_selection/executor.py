@@ -16,7 +16,7 @@ from chemlesson.model_selection.inputs import ValidatedInputs
 from chemlesson.model_selection.steps import FoldPreprocessor
 from chemlesson.models.class_assignment import fit_class_rule
 from chemlesson.models.estimators import PCR
-from chemlesson.models.predictors import PredictorMatrix
+from chemlesson.models.predictors import PredictorMatrix, StandardScaledMatrix
 from chemlesson.progress import track_progress
 from chemlesson.threads import limit_blas_threads
 
@@ -59,10 +59,8 @@ class FoldExecutor(ExitStack):
     ) -> None:
         self.inputs, self.estimator, self.compute_q = inputs, inputs.estimator, compute_q
         self.class_groups = None if inputs.classes is None else class_groups
-        # The kernel's scaling gives the predictions of a StandardScaler, but not its Q or classes.
-        omit_scaler = not compute_q and self.class_groups is None
         with limit_blas_threads():
-            self._steps = FoldPreprocessor(inputs, omit_scaler=omit_scaler)
+            self._steps = FoldPreprocessor(inputs)
             self._scale = self.estimator.scale or self._steps.has_scaler
             if not self._steps.fold_steps:  # all folds share X
                 compress = n_fits * self.estimator.n_components > 2 * len(inputs.y)
@@ -129,6 +127,9 @@ class FoldExecutor(ExitStack):
         reference = Y[:, sample if y_order is None else y_order[run, sample]]
 
         # 3. On request, compute the Q residuals and assign classes.
+        is_requested = self.compute_q or self.class_groups is not None
+        if is_requested and self._scale != self.estimator.scale:
+            X = StandardScaledMatrix(X, train)
         q = _compute_held_out_q(X, scores, folds) if self.compute_q else np.empty(0)
         decision_values = np.empty(0)
         if self.class_groups is not None:

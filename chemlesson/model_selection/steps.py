@@ -97,10 +97,10 @@ def _get_type_name(step: BaseEstimator) -> str:
 class FoldPreprocessor:
     """Applies the leading row-wise steps once, and keeps the other steps in `fold_steps`.
 
-    With `omit_scaler`, a final StandardScaler is left to the kernel, and `has_scaler` is True.
+    A final StandardScaler is left out: `has_scaler` is True, and the kernel scales instead.
     """
 
-    def __init__(self, inputs: ValidatedInputs, *, omit_scaler: bool = True) -> None:
+    def __init__(self, inputs: ValidatedInputs) -> None:
         self._table, pipeline, steps = inputs.X, split_model(inputs.model)[0], []
         X, y = inputs.model_input, inputs.y.to_numpy()
         if pipeline is not None:  # copy X, because a step may have copy=False
@@ -113,7 +113,7 @@ class FoldPreprocessor:
             if not steps or not is_row_wise(steps[0], X):
                 break
             X = steps.pop(0).fit_transform(X, y)
-        self.has_scaler = omit_scaler and bool(steps) and _is_autoscaler(steps[-1])
+        self.has_scaler = bool(steps) and _is_autoscaler(steps[-1])
         self.fold_steps = steps[:-1] if self.has_scaler else steps
         self.X = X if self.fold_steps else self._validate_output(X, np.arange(len(y)))
 

@@ -57,6 +57,26 @@ class PredictorMatrix:
         return precision, tolerance * n_train[:, 0] * scaled_squares
 
 
+class StandardScaledMatrix(PredictorMatrix):
+    """A scaled X as a StandardScaler leaves it after a fit to each row of `train`.
+
+    The predictions equal those of scale=True, but the Q residuals and the class rule do not: the
+    scaler divides by n, leaves a constant column unscaled, and is not refitted in inner folds.
+    """
+
+    def __init__(self, X: PredictorMatrix, train: FloatArray) -> None:
+        self.values, self.scale = X.values, True
+        precision, self._rank_tolerance = X.compute_scaling(train)
+        assert precision is not None
+        n_train = train.sum(axis=1, keepdims=True)
+        self._precision = np.where(precision > 0, precision * n_train / (n_train - 1).clip(1), 1)
+
+    def compute_scaling(self, train: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return the stored scaling. `train` has equally many consecutive rows for each fit."""
+        count = len(train) // len(self._precision)
+        return self._precision.repeat(count, axis=0), self._rank_tolerance.repeat(count)
+
+
 def reshape_by_matrix(rows: FloatArray, X: FloatArray) -> FloatArray:
     """Return a view of `rows` as one matrix, or as one for each matrix of a stacked X."""
     return rows.reshape(*X.shape[:-2], -1, rows.shape[-1])

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from math import floor, isfinite, log10
 
+LEDGERS = {"RMSEC": "calibration", "RMSECV": "cross-validation", "RMSEP": "the test set"}
+
 
 def format_number(value: float, n_digits: int = 4) -> str:
     """Format with `n_digits` significant digits, using an exponent only for extreme values."""

@@ -37,6 +37,10 @@ def test_imports_point_one_way(package):
     [
         ("import chemlesson_course.cli.main", ("numpy", "chemlesson.audit")),
         (
+            "import chemlesson as cl; cl.ledger(cl.PLSDA(), cl.load('sacurine')).verdict",
+            ("matplotlib",),
+        ),
+        (
             "import chemlesson as cl; print(cl.ledger(cl.PLS(), cl.load('octane')))",
             ("chemlesson.audit", "chemlesson.exercises", "chemlesson_", "ipywidgets", "matplotlib"),
         ),

@@ -23,9 +23,7 @@ def create_candidates(
     study: Study, X: pd.DataFrame, candidates: Candidates, n_components: int
 ) -> dict[str, Model]:
     """Return the user's candidates or the default ones, each able to predict every row of X."""
-    segments = find_segments(X.columns)
-    imputer = SpectrumInterpolator(segments) if study.has_spectra else MedianImputer()
-    imputers = [imputer] if X.isna().any(axis=None) else []
+    imputers = [_create_imputer(study, X.columns)] if X.isna().any(axis=None) else []
     if isinstance(candidates, Mapping):
         return {name: _adapt_model(name, m, study, imputers) for name, m in candidates.items()}
     steps = (_get_spectrum_steps if study.has_spectra else _get_variable_steps)(X, imputers)
@@ -37,10 +35,15 @@ def create_candidates(
     return {name: clone(make_pipeline(*s, model) if s else model) for name, s in steps.items()}
 
 
+def _create_imputer(study: Study, variables: pd.Index) -> BaseEstimator:
+    return SpectrumInterpolator(find_segments(variables)) if study.has_spectra else MedianImputer()
+
+
 def _get_spectrum_steps(
     X: pd.DataFrame, imputers: list[BaseEstimator]
 ) -> dict[str, list[BaseEstimator]]:
-    first, second = (SegmentDerivative(order, find_segments(X.columns)) for order in (1, 2))
+    segments = find_segments(X.columns)
+    first, second = (SegmentDerivative(order, segments) for order in (1, 2))
     steps = {
         "raw": [],
         "SNV": [StandardNormalVariate()],

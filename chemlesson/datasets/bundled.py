@@ -34,7 +34,8 @@ def load(name: DatasetName, *, target: str | None = None) -> Dataset:
     """
     directory = get_resource_directory("data")
     catalog = tomllib.loads((directory / "datasets.toml").read_text(encoding="utf-8"))
-    targets, credit = catalog[check_choice("name", name, list(catalog))].values()
+    entry = catalog[check_choice("name", name, list(catalog))]
+    targets, credit = entry["targets"], entry["credit"]
     target = check_choice("target", target or targets[0], targets)
     table = pd.read_csv(directory / f"{name}.csv", index_col=0)
     meta = table.loc[:, table.columns.isin(["sample", "set", *targets])]

@@ -9,7 +9,7 @@ import chemlesson.plots as plots
 from chemlesson.arrays import BoolArray, FloatArray, MatrixLike, VectorLike
 from chemlesson.datasets.dataset import Dataset
 from chemlesson.datasets.set_column import has_marked_split
-from chemlesson.formatting import format_count, format_number
+from chemlesson.formatting import LEDGERS, format_count, format_number
 from chemlesson.model_selection.cross_validation import CrossValidation, cross_validate
 from chemlesson.model_selection.curves import Rule
 from chemlesson.model_selection.folds import FoldSpecification, Split
@@ -140,7 +140,7 @@ class Ledger(Result):
         ]
         if inputs.classes is not None:
             rates = [
-                f"{compute_accuracies(*map(decode_classes, pair))[1]:.1%} in {plots.LEDGERS[name]}"
+                f"{compute_accuracies(*map(decode_classes, pair))[1]:.1%} in {LEDGERS[name]}"
                 for name, pair in self._responses.items()
             ]
             sentences.append(f"Balanced accuracy is {', '.join(rates)}.")

@@ -14,12 +14,13 @@ from matplotlib.font_manager import fontManager
 from matplotlib.ticker import LogLocator, NullLocator
 from matplotlib.typing import RcKeyType
 
+from chemlesson.formatting import LEDGERS as LEDGERS  # public as plots.LEDGERS
+
 # From the palettes of Okabe and Ito and of Paul Tol, which color-blind readers can distinguish.
 CALIBRATION, CV, TEST = "#AA4499", "#0072B2", "#009E73"
 ALARM, MUTED = "#CC3311", "#777777"
 DEFAULT_COLOR = "#333333"
 CLASSES = ("#E69F00", "#332288")
-LEDGERS = {"RMSEC": "calibration", "RMSECV": "cross-validation", "RMSEP": "the test set"}
 
 MAX_LEGEND_ENTRIES = 12
 # After CLASSES come more colors of Okabe and Ito and of Paul Tol. With 10 colors and 11
